@@ -29,6 +29,9 @@ def parser() -> argparse.ArgumentParser:
     build.add_argument("lab", metavar="LAB", type=lab_name, nargs="?", help="default: every lab")
     build.add_argument("--check", action="store_true", help="only compare with release/")
 
+    renumber = command("renumber", "write fresh data and numbers into a lab's source")
+    renumber.add_argument("--seed", metavar="N", type=int, help="the same seed gives the same draw")
+
     collect = command("collect", "file Canvas or Moodle downloads, folders and single hand-ins")
     collect.add_argument("paths", metavar="PATH", type=Path, nargs="+")
     collect.add_argument("--student", help="whose work this is, if the file names do not say")
@@ -66,9 +69,11 @@ def main(argv: list[str] | None = None) -> int:
     from traitlets import TraitError
 
     try:
-        command = importlib.import_module(f"bayeslabs.{stage}.command")
+        command = importlib.import_module(
+            "bayeslabs.build.init" if stage == "init" else f"bayeslabs.{stage}.command"
+        )
         if stage != "init":
-            from bayeslabs.course import Course
+            from bayeslabs.store.course import Course
 
             options["course"] = Course.open(Path.cwd())
         return int(command.run(**options))

@@ -6,6 +6,10 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
+HELPERS, LABKIT = (Path(__file__).parents[1] / name for name in ("helpers", "labkit"))
+REFERENCE = HELPERS / "reference.py"
+CHECKS = "helpers/checks.json"  # in the release of a lab, but not of an ordinary assignment
+
 # Inside a submission, `collect` keeps its receipt and the files as they were handed in here.
 COLLECTED = "_collected"
 CLUTTER = (".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", "._*", ".venv", ".git")

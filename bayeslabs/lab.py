@@ -5,13 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import helpers
-from bayeslabs.cells import Notebook, flags
-from bayeslabs.files import fingerprint
-
-HELPERS = Path(helpers.__file__).parent
-REFERENCE = HELPERS / "reference.py"
-CHECKS = "helpers/checks.json"  # in the release of a lab, but not of an ordinary assignment
+from bayeslabs.files import REFERENCE, fingerprint
+from bayeslabs.notebooks.cells import Notebook, flags
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from nbgrader.converters import NbGraderException
 from nbgrader.plugins import ExportPlugin
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.records.marks import Status, class_marks
+from bayeslabs.store.course import Course
 
 
 class Stage(NotebookExporter):

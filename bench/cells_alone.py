@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from bayeslabs.cells import is_test, read_notebook
+from bayeslabs.notebooks.cells import is_test, read_notebook
 from bayeslabs.sandbox.limits import Limits
 
 

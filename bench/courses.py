@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nbgrader.api import Gradebook
 
-from bayeslabs.cells import exercise_key, grade_id, is_test, read_notebook
+from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, read_notebook
 from bayeslabs.records import rows
 from demo.work import LAB1, filled, random_answers
 

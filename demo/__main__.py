@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from bayeslabs import cli
-from bayeslabs.course import Course
 from bayeslabs.records import manual
 from bayeslabs.records.marks import Status, class_marks
 from bayeslabs.sandbox.confine import why_unavailable
+from bayeslabs.store.course import Course
 from demo.downloads import canvas_download
 from demo.work import LAB1, LABS, bank, random_answers, right_answers
 

@@ -9,10 +9,10 @@ import nbformat
 from nbconvert import HTMLExporter
 from pypdf import PdfWriter
 
-from bayeslabs.cells import Notebook, read_notebook
+from bayeslabs.notebooks.cells import Notebook, read_notebook
 from demo.work import filled
-from helpers import render
-from helpers.handing_in import embedding, pdf
+from labkit import render
+from labkit.handing_in import embedding, pdf
 
 KINDS = ("html", "pdf", "ipynb", "export", "zip")
 

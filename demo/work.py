@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bayeslabs.cells import Notebook, grade_id, is_answer
+from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer
 
 LAB1, LAB2 = LABS = ("lab1_bayes_factors", "lab2_posterior_prediction")
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from bayeslabs.course import Course
+from bayeslabs.store.course import Course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,12 +8,12 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bayeslabs.cells import exercise_key, grade_id, is_test, points, read_notebook
-from bayeslabs.course import Course
 from bayeslabs.grade.job import Graded, Job, grade_submission
-from bayeslabs.grade.scores import score
+from bayeslabs.judging.scores import score
+from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, points, read_notebook
 from bayeslabs.records.marks import class_marks
-from bayeslabs.settings import limits_for
+from bayeslabs.store.course import Course
+from bayeslabs.store.settings import limits_for
 from demo.work import LAB1, filled, right_answers
 
 REPOSITORY = Path(__file__).parents[1]

@@ -10,11 +10,11 @@ import pytest
 
 from bayeslabs import CourseError
 from bayeslabs.collect.command import run
-from bayeslabs.course import Course
 from bayeslabs.export.feedback_zip import write_feedback_zip
 from bayeslabs.files import files_under, submitted_files
-from bayeslabs.records.receipt import Receipt
-from helpers.handing_in import embedding
+from bayeslabs.store.course import Course
+from bayeslabs.store.receipt import Receipt
+from labkit.handing_in import embedding
 
 SCAN = b"%PDF-1.4 a scan"
 

@@ -11,7 +11,7 @@ import pytest
 
 from bayeslabs.lab import REFERENCE
 from bayeslabs.sandbox.session import Session
-from bayeslabs.settings import limits_for
+from bayeslabs.store.settings import limits_for
 from demo.work import LAB1
 from tests.support import finished, marks, submit
 

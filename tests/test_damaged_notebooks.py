@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat import convert, from_dict, validate, writes
 
-from bayeslabs.cells import grade_id, is_answer, is_marked_by_hand, ours, own_text
+from bayeslabs.notebooks.cells import grade_id, is_answer, is_marked_by_hand, ours, own_text
 from demo.work import LAB1, LAB2, bank, mistaken, right_answers
 from tests.support import cell, finished, grade_one, insert_after, new_cell, position
 

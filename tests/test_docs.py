@@ -11,8 +11,8 @@ import nbformat
 import pytest
 
 from bayeslabs.build.command import build
-from bayeslabs.cells import read_notebook
-from bayeslabs.course import Course
+from bayeslabs.notebooks.cells import read_notebook
+from bayeslabs.store.course import Course
 from demo.downloads import canvas_download
 from demo.work import LAB1, LAB2, filled, right_answers
 from tests.support import REPOSITORY, finished, grade_one, insert_after, new_cell, write_files

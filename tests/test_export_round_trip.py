@@ -9,11 +9,11 @@ import nbformat
 import pytest
 from nbconvert import HTMLExporter
 
-from bayeslabs import cells
 from bayeslabs.cli import main
+from bayeslabs.notebooks import cells
 from demo.downloads import canvas_download
 from demo.work import LAB2
-from helpers.handing_in import embedding, pdf
+from labkit.handing_in import embedding, pdf
 
 LAB = "lab1_bayes_factors"
 GRADEBOOK = "Student;ID;SIS Login ID;Section;Lab 1 (41)\n    Points Possible;;;;10,00\n"

@@ -5,10 +5,10 @@ from urllib.parse import urljoin
 import pytest
 from bs4 import BeautifulSoup
 
-from bayeslabs.course import Course
 from bayeslabs.feedback import command as feedback
 from bayeslabs.mark.schemes import schemes
-from bayeslabs.python_source import HIDDEN_TESTS
+from bayeslabs.notebooks.python_source import HIDDEN_TESTS
+from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, mistaken
 from tests.jupyterlab import browser_page, jupyterlab
 from tests.small_class import (

@@ -2,7 +2,6 @@ import io
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -12,14 +11,14 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from pypdf import PdfReader
 
-import helpers
-from bayeslabs.collect.notebooks import notebooks_in
-from helpers import render
-from helpers.handing_in import command, hand_in, pdf, rerun, saving
-from helpers.handing_in.unfinished import unfinished
+from bayeslabs.files import HELPERS, LABKIT
+from bayeslabs.notebooks.reading import notebooks_in
+from labkit import render
+from labkit.handing_in import command, hand_in, pdf, rerun, saving
+from labkit.handing_in.unfinished import unfinished
 from tests.jupyterlab import jupyterlab, run_menu
 
-IMPORT = "from helpers.handing_in import hand_in"
+IMPORT = "from labkit.handing_in import hand_in"
 FALLBACK = "could not be typeset"
 
 
@@ -49,7 +48,8 @@ def typeset(*parts):
 
 
 def test_jupyterlab_hands_in_unsaved_edits_of_a_renamed_notebook(tmp_path):
-    shutil.copytree(Path(helpers.__file__).parent, tmp_path / "helpers")
+    for package in HELPERS, LABKIT:
+        shutil.copytree(package, tmp_path / package.name)
     filler = [new_markdown_cell(f"Paragraph {n}\n\n" * 5) for n in range(40)]
     leave = f"{IMPORT}\nimport os; os.chdir('helpers')"
     original = save(tmp_path / "lab.ipynb", "x = 1", leave, *filler, "print(x * 111)", "hand_in()")

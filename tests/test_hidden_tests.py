@@ -6,14 +6,15 @@ from contextlib import closing
 
 import pytest
 
-from bayeslabs.cells import exercise_key, grade_id
 from bayeslabs.grade.job import Graded
-from bayeslabs.grade.rebuild import rebuild
-from bayeslabs.grade.run import Runner
+from bayeslabs.judging.run import Runner
+from bayeslabs.model.suite import Suite
+from bayeslabs.notebooks.cells import exercise_key, grade_id
+from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.session import Session
-from bayeslabs.settings import limits_for
+from bayeslabs.store.settings import limits_for
 from demo.work import LAB1, LAB2, LABS, bank, filled, mistaken, right_answers
-from helpers.checking.verdict import verdict
+from labkit.checking.verdict import verdict
 from tests.support import Outcome, finished, grade_one
 
 MISTAKES = [
@@ -41,8 +42,8 @@ def attempt(built_course):
         released = copy.deepcopy(lab.notebooks[name])
         notebook = rebuild(released, filled(released, answers)).notebook
         with closing(Session(lab.files, 1, limits_for(built_course))) as session:
-            run = Runner(session, lab.tests[name], ask_check).run(notebook)
-        assert not run.attention
+            run = Runner(session, Suite(lab.tests[name]), ask_check).run(notebook)
+        assert not run.problems
         return Outcome(Graded("ada", runs={name: run}), name), said, named
 
     return attempt

@@ -7,7 +7,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from bayeslabs.sandbox.session import Session
-from bayeslabs.settings import limits_for
+from bayeslabs.store.settings import limits_for
 
 CELLS = [
     "import sys, warnings\nprint('out'); sys.stdout.flush(); print('err', file=sys.stderr)\n6 * 7",

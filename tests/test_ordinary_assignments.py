@@ -10,10 +10,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from bayeslabs import CourseError
 from bayeslabs.build.command import build
-from bayeslabs.cells import is_answer, read_notebook
-from bayeslabs.course import Course
 from bayeslabs.grade.command import grade_class
+from bayeslabs.notebooks.cells import is_answer, read_notebook
 from bayeslabs.records.marks import Status
+from bayeslabs.store.course import Course
 from demo.work import filled
 from tests.support import REPOSITORY, command, insert_after, marks, submit, write_files
 

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from bayeslabs.expect import expectation
 from bayeslabs.expect.marker import Marker
-from bayeslabs.python_source import judged_tests
+from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.sandbox import wire
 from demo.work import LAB2, bank, mistaken
-from helpers.checking.patterns import Histogram, Numbers
-from helpers.checking.work import Namespace, plain
 from helpers.reference import BANK
+from labkit.checking.patterns import Histogram, Numbers
+from labkit.checking.work import Namespace, plain
 
 SEEDS = int(os.environ.get("SEEDS", "40"))  # docs/how-marking-works.md reports a longer run
 

@@ -13,10 +13,10 @@ from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from pypdf import PdfWriter
 
-from bayeslabs.collect.archives import BadArchive, entries
-from bayeslabs.collect.notebooks import Unreadable, notebooks_in
-from helpers import render
-from helpers.handing_in import embedding, pdf
+from bayeslabs.notebooks.archives import BadArchive, entries
+from bayeslabs.notebooks.reading import Unreadable, notebooks_in
+from labkit import render
+from labkit.handing_in import embedding, pdf
 from tests.jupyterlab import browser_page, jupyterlab, run_menu
 
 NOTEBOOK = new_notebook(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from turbohtml import parse
 
-from helpers import render
+from labkit import render
 from tests.jupyterlab import browser_page
 
 PIXEL = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs="

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from bayeslabs import CourseError
-from bayeslabs.collect.notebooks import notebooks_in
-from bayeslabs.records.receipt import Receipt
+from bayeslabs.notebooks.reading import notebooks_in
 from bayeslabs.records.result import Result
+from bayeslabs.store.receipt import Receipt
 from demo.work import LAB1
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"

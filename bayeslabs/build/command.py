@@ -12,19 +12,19 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import SaveCells
 
 from bayeslabs import CourseError
+from bayeslabs.build.kit import student_kit
 from bayeslabs.build.layout import slips
 from bayeslabs.build.leaks import leaks
 from bayeslabs.build.strip import Stripped, resources, strip
-from bayeslabs.build.trial import tests_of, try_out
-from bayeslabs.cells import is_answer, is_python
-from bayeslabs.course import Course
-from bayeslabs.files import files_under, write_whole
-from bayeslabs.lab import CHECKS, HELPERS, REFERENCE
-from bayeslabs.python_source import judged_tests
+from bayeslabs.build.trial import try_out
+from bayeslabs.files import CHECKS, files_under, write_whole
+from bayeslabs.notebooks.cells import is_answer, is_python
+from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.records.marks import exercises
 from bayeslabs.sandbox.confine import why_unavailable
 from bayeslabs.sandbox.launcher import launcher_for
-from bayeslabs.settings import Bayeslabs, limits_for
+from bayeslabs.store.course import Course
+from bayeslabs.store.settings import Bayeslabs, limits_for
 
 LEAK_ADVICE = "Correct that cell's type or its markers, or move that file out of source/."
 
@@ -94,9 +94,9 @@ def prepare(course: Course, lab: str) -> tuple[dict[str, Stripped], dict[str, by
     sources = sorted(course.folder("source", lab).glob("*.ipynb"))
     notebooks = {path.stem: strip(course, lab, path) for path in sources}
     files = {name: path.read_bytes() for name, path in course.source_files(lab).items()}
-    is_lab = any(judged_tests(tests_of(stripped)) for stripped in notebooks.values())
+    is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     if is_lab:
-        files = _student_kit(lab, sources[0].name) | files
+        files = student_kit(lab, {s: nb.source for s, nb in notebooks.items()}) | files
         for cell in (
             cell for stripped in notebooks.values() for cell in stripped.released["cells"]
         ):
@@ -124,15 +124,6 @@ def _refuse(lab: str, problems: list[str], advice: str = "") -> None:
         raise CourseError(
             f"{lab} was not built; its release is unchanged.{listed}\n{advice}".strip()
         )
-
-
-def _student_kit(lab: str, notebook: str) -> dict[str, bytes]:
-    shipped = files_under(HELPERS, ignore=[REFERENCE.name])
-    kit = {f"helpers/{name}": path.read_bytes() for name, path in shipped.items()}
-    note = Path(__file__).with_name("laptop.md").read_text(encoding="utf-8")
-    kit["README.md"] = note.format(lab=lab, notebook=notebook).encode()
-    kit["requirements.txt"] = kit.pop("helpers/requirements.txt")
-    return kit
 
 
 def _record(course: Course, lab: str, notebooks: dict[str, Stripped]) -> None:

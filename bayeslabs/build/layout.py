@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from bayeslabs.build.strip import Stripped
-from bayeslabs.build.trial import tests_of
-from bayeslabs.cells import TEST_SUFFIX, grade_id, is_answer, is_test
-from bayeslabs.python_source import judged_tests
+from bayeslabs.notebooks.cells import TEST_SUFFIX, grade_id, is_answer, is_test
+from bayeslabs.notebooks.python_source import judged_tests
 
 
 def slips(stripped: Stripped) -> Iterator[str]:
-    tests = tests_of(stripped)
+    tests = stripped.suite.tests
     judged, key = judged_tests(tests), ""
     for cell in stripped.released["cells"]:
         name = grade_id(cell)

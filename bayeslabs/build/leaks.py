@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from bayeslabs.build.strip import Stripped
-from bayeslabs.cells import grade_id, is_answer, is_test, join_sources
-from bayeslabs.lab import REFERENCE
+from bayeslabs.files import REFERENCE
+from bayeslabs.notebooks.cells import grade_id, is_answer, is_test, join_sources
 
 # Left behind when a marker is misspelt, or a cell is not given its type.
 TELLTALES = re.compile(

@@ -12,8 +12,9 @@ from nbgrader.preprocessors import SaveCells
 from traitlets.utils.importstring import import_item
 
 from bayeslabs import CourseError
-from bayeslabs.cells import Notebook, grade_id, is_answer
-from bayeslabs.course import Course
+from bayeslabs.model.suite import Suite
+from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer, is_test
+from bayeslabs.store.course import Course
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Stripped:
     source: Notebook  # as the instructor wrote it
     for_gradebook: Notebook  # without solutions, with hidden tests
     released: Notebook
+
+    @property
+    def suite(self) -> Suite:
+        tests = {grade_id(c): c["source"] for c in self.for_gradebook["cells"] if is_test(c)}
+        solutions = {grade_id(c): c["source"] for c in self.source["cells"] if is_answer(c)}
+        return Suite(tests, solutions)
 
 
 def strip(course: Course, lab: str, path: Path) -> Stripped:

@@ -6,20 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from bayeslabs.build.strip import Stripped
-from bayeslabs.cells import Cell, exercise_key, grade_id, is_answer, is_test, points
-from bayeslabs.expect.marker import Marker, inputs
-from bayeslabs.grade.rebuild import rebuild
-from bayeslabs.grade.run import Run, Runner
-from bayeslabs.grade.scores import score
-from bayeslabs.python_source import judged_tests
+from bayeslabs.expect.marker import Marker
+from bayeslabs.judging.public import public_copy
+from bayeslabs.judging.run import Run, Runner
+from bayeslabs.judging.scores import score
+from bayeslabs.notebooks.cells import Cell, exercise_key, grade_id, is_answer, is_test, points
+from bayeslabs.notebooks.python_source import judged_tests
+from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
-from helpers.checking.rules import to_json
-from helpers.checking.verdict import verdict
-
-
-def tests_of(stripped: Stripped) -> dict[str, str]:
-    return {grade_id(c): c["source"] for c in stripped.for_gradebook["cells"] if is_test(c)}
+from labkit.checking.verdict import verdict
 
 
 def try_out(
@@ -34,14 +30,14 @@ def try_out(
         if any(finding.state != "right" for finding in marker.findings):
             return  # reported below
         try:
-            checks[key] = _public_copy(test, marker)
+            checks[key] = public_copy(test, marker)
             state, lines = verdict(checks[key], marker.work)
             if state not in ("right", "form"):
                 problems.append(f"check({key!r}) rejects the solution: {' '.join(lines)}")
         except Exception as error:
             problems.append(f"the hidden test {grade_id(test)} has a fault: {error}")
 
-    is_lab = any(judged_tests(tests_of(stripped)) for stripped in notebooks.values())
+    is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     for answers in _solutions, _stubs, *([_stubs_that_run] if is_lab else []):
         solved = answers is _solutions
         with closing(Session(files, 0, limits)) as session:
@@ -49,14 +45,14 @@ def try_out(
                 work, sources = copy.deepcopy(stripped.released), answers(stripped)
                 for cell in filter(is_answer, work["cells"]):
                     cell["source"] = sources.get(grade_id(cell), cell["source"])
-                runner = Runner(session, tests_of(stripped), derive if solved else None)
+                runner = Runner(session, stripped.suite, derive if solved else None)
                 run = runner.run(rebuild(stripped.released, work).notebook)
                 problems += [f"{stem}: {problem}" for problem in _problems(run, solved)]
     return checks, list(dict.fromkeys(problems))
 
 
 def _solutions(stripped: Stripped) -> dict[str, str]:
-    return {grade_id(cell): cell["source"] for cell in stripped.source["cells"] if is_answer(cell)}
+    return dict(stripped.suite.solutions)
 
 
 def _stubs(_stripped: Stripped) -> dict[str, str]:
@@ -69,23 +65,8 @@ def _stubs_that_run(stripped: Stripped) -> dict[str, str]:
     return {grade_id(c): c["source"].replace("raise NotImplementedError()", "pass") for c in cells}
 
 
-def _public_copy(test: Cell, marker: Marker) -> dict[str, Any]:
-    """An exercise's entry in checks.json. A slip in one of its lambdas raises here."""
-    marker.work.value("check")  # the lab must import it
-    rules = []
-    for part in marker.parts:
-        mistakes = [] if part.examples else list(filter(callable, part.mistakes.values()))
-        for function in *part.follows, *mistakes:
-            for name in inputs(function):
-                marker.work.value(name)
-            if marker.resolve(function) is None and function in part.follows:
-                raise ValueError(f"its `follows` for `{part.subject}` fails on the solution.")
-        rules += part.public_rules(marker.resolve(part.right) if part.is_own else part.right)
-    return {"optional": not points(test), "hints": marker.hints, "rules": list(map(to_json, rules))}
-
-
 def _problems(run: Run, solved: bool) -> list[str]:
-    problems = list(run.attention)
+    problems = list(map(str, run.problems))
     scores = score(run, problems)
     for cell in run.notebook["cells"]:
         name, findings = grade_id(cell), run.findings.get(grade_id(cell), [])

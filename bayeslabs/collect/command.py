@@ -11,7 +11,7 @@ from bayeslabs import CourseError
 from bayeslabs.collect.filing import file_attempts
 from bayeslabs.collect.names import student_id
 from bayeslabs.collect.sources import ASK, File, Stray, attempts, sort_out
-from bayeslabs.course import Course
+from bayeslabs.store.course import Course
 
 
 def run(course: Course, lab: str, paths: list[Path], student: str | None = None) -> int:

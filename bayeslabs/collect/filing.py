@@ -12,11 +12,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from bayeslabs.collect.archives import entries
-from bayeslabs.collect.notebooks import Unreadable, notebooks_in
 from bayeslabs.collect.sources import File
 from bayeslabs.files import COLLECTED, files_under, fingerprint, submitted_files, write_whole
-from bayeslabs.records.receipt import Attempt, Receipt
+from bayeslabs.notebooks.archives import entries
+from bayeslabs.notebooks.reading import Unreadable, notebooks_in
+from bayeslabs.store.receipt import Attempt, Receipt
 
 # These mean something to nbgrader or to us, so a student's own never reach the top.
 RESERVED = {"timestamp.txt", "submission_secret.txt", "feedback", COLLECTED}

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
-from bayeslabs.collect.archives import DAMAGE, IS_CLUTTER, MB, BadArchive, entries
 from bayeslabs.collect.names import Sender, names_nobody, parse
-from bayeslabs.collect.notebooks import DOCUMENTS, WORK
 from bayeslabs.files import files_under
+from bayeslabs.notebooks.archives import DAMAGE, IS_CLUTTER, MB, BadArchive, entries
+from bayeslabs.notebooks.reading import DOCUMENTS, WORK
 
 # Far above what a hand-in may be, so that one student's video does not stop the class.
 LARGEST_FILE = 1_000 * MB

@@ -2,6 +2,6 @@
 
 from bayeslabs.expect.expectation import RNG, expect, hints
 from bayeslabs.expect.parts import either
-from helpers.checking.patterns import Constant
+from labkit.checking.patterns import Constant
 
 __all__ = ["RNG", "Constant", "either", "expect", "hints"]

@@ -11,9 +11,9 @@ import numpy as np
 
 from bayeslabs.expect.marker import Marker
 from bayeslabs.expect.parts import Part, alternatives
-from helpers.checking import patterns
-from helpers.checking.rules import Form, names_in
-from helpers.checking.work import Namespace
+from labkit.checking import patterns
+from labkit.checking.rules import Form, names_in
+from labkit.checking.work import Namespace
 
 RNG = {"seed": 20080801}  # as an argument, stands for a NumPy Generator
 

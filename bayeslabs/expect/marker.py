@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from bayeslabs.expect.parts import Part
-from bayeslabs.records.result import Finding
-from helpers.checking.rules import Outcome, apply, names_in
-from helpers.checking.work import Plain, Unavailable, Work, as_arguments
+from bayeslabs.model.finding import Finding
+from labkit.checking.rules import Outcome, apply, names_in
+from labkit.checking.work import Plain, Unavailable, Work, as_arguments
 
 
 class Standing(Enum):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from helpers.checking.patterns import Condition, Pattern
-from helpers.checking.rules import Form, Rule, show
-from helpers.checking.work import as_arguments
+from labkit.checking.patterns import Condition, Pattern
+from labkit.checking.rules import Form, Rule, show
+from labkit.checking.work import as_arguments
 
 # Gives a lambda the student's values of the names that it takes.
 Resolve = Callable[[Callable[..., Any]], Any]

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.export.feedback_zip import write_feedback_zip
 from bayeslabs.export.sheets import fill_canvas, fill_moodle
 from bayeslabs.export.table import write_csv, write_table
 from bayeslabs.feedback.command import write_feedback
 from bayeslabs.records.marks import Status, class_marks
+from bayeslabs.store.course import Course
 
 
 def run(

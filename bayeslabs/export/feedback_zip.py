@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
-from bayeslabs.course import Course
-from bayeslabs.records.receipt import Receipt
+from bayeslabs.store.course import Course
+from bayeslabs.store.receipt import Receipt
 
 
 def write_feedback_zip(

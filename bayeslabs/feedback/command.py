@@ -5,16 +5,16 @@ from pathlib import Path
 from secrets import token_hex
 
 from bayeslabs import CourseError
-from bayeslabs.cells import Cell, Notebook, is_test, ours, read_notebook
-from bayeslabs.course import Course
 from bayeslabs.feedback.reasons import Reason, reasons, verdict, visible_test
 from bayeslabs.files import write_whole
 from bayeslabs.lab import Lab
-from bayeslabs.mark import templates
 from bayeslabs.mark.schemes import Scheme, schemes
-from bayeslabs.mark.sections import Section, heading, is_students, sections
+from bayeslabs.notebooks.cells import Cell, Notebook, is_test, ours, read_notebook
+from bayeslabs.notebooks.sections import Section, heading, is_students, sections
+from bayeslabs.pages import templates
 from bayeslabs.records import rows
 from bayeslabs.records.marks import Mark, Status, Submission, class_marks
+from bayeslabs.store.course import Course
 
 FOR_EXCHANGE = ("timestamp.txt", "submission_secret.txt")  # `nbgrader release_feedback` reads them
 

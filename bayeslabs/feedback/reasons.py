@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from bayeslabs.cells import Cell
 from bayeslabs.mark.schemes import Scheme
-from bayeslabs.mark.sections import Section
+from bayeslabs.notebooks.cells import Cell
+from bayeslabs.notebooks.sections import Section
 from bayeslabs.records.marks import Mark
 
 

@@ -6,12 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from bayeslabs.cells import grade_id, ours
-from bayeslabs.collect.archives import STUDENT_BYTES
-from bayeslabs.collect.notebooks import Unreadable, notebooks_in
-from bayeslabs.grade.match import squeezed
-from bayeslabs.grade.rebuild import Rebuilt, rebuild
-from bayeslabs.lab import CHECKS, Lab
+from bayeslabs.files import CHECKS
+from bayeslabs.lab import Lab
+from bayeslabs.notebooks.archives import STUDENT_BYTES
+from bayeslabs.notebooks.cells import grade_id, ours
+from bayeslabs.notebooks.match import squeezed
+from bayeslabs.notebooks.reading import Unreadable, notebooks_in
+from bayeslabs.notebooks.rebuild import Rebuilt, rebuild
 
 LIKE_ENOUGH = 0.3  # the share of recognised cells that makes a notebook this lab's
 MOST_CELLS = 5000
@@ -110,7 +111,7 @@ def _shadows_a_module(name: str, lab: Lab) -> bool:
     module = first.partition(".")[0]
     if not name.endswith((".py", ".pyc", ".so")) or not module[:1].isalpha():
         return False
-    if module == "helpers":
+    if module in ("helpers", "labkit"):
         return CHECKS in lab.files
     return module in sys.stdlib_module_names or _is_installed(module)
 

@@ -11,16 +11,16 @@ from nbgrader.converters import Autograde
 from tqdm import tqdm
 
 from bayeslabs import CourseError
-from bayeslabs.cells import grade_id, is_python, read_notebook
-from bayeslabs.course import Course, log
 from bayeslabs.grade.job import Graded, Job, grade_submission, prepare_worker
 from bayeslabs.grade.save import save
 from bayeslabs.lab import Lab
+from bayeslabs.notebooks.cells import grade_id, is_python, read_notebook
 from bayeslabs.records import rows
 from bayeslabs.records.marks import Status, Submission, class_marks
 from bayeslabs.sandbox.confine import why_unavailable
 from bayeslabs.sandbox.limits import Limits
-from bayeslabs.settings import Bayeslabs, limits_for
+from bayeslabs.store.course import Course, log
+from bayeslabs.store.settings import Bayeslabs, limits_for
 
 STOCK = "nbgrader autograde {} --Autograde.exporter_class=nbconvert.NotebookExporter"
 

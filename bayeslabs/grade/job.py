@@ -12,9 +12,10 @@ from pathlib import Path
 from bayeslabs import CourseError
 from bayeslabs.files import fingerprint, submitted_files
 from bayeslabs.grade.choose import choose
-from bayeslabs.grade.run import Run, Runner
-from bayeslabs.grade.sanitise import sanitise
+from bayeslabs.judging.run import Run, Runner
 from bayeslabs.lab import Lab
+from bayeslabs.model.suite import Suite
+from bayeslabs.notebooks.sanitise import sanitise
 from bayeslabs.sandbox.launcher import launcher_for
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
@@ -53,11 +54,11 @@ def grade_submission(job: Job) -> Graded:
             Session({**chosen.data, **job.lab.files, **kept}, seed, job.limits)
         ) as session:
             for stem, rebuilt in sorted(chosen.notebooks.items()):
-                run = Runner(session, job.lab.tests[stem]).run(rebuilt.notebook)
+                run = Runner(session, Suite(job.lab.tests[stem])).run(rebuilt.notebook)
                 sanitise(run.notebook)
                 graded.runs[stem] = run
                 graded.notes += run.notes
-                graded.attention += run.attention
+                graded.attention += map(str, run.problems)
                 findings = [finding for found in run.findings.values() for finding in found]
                 if rebuilt.outdated and any(f.state == "wrong" and not f.named for f in findings):
                     graded.attention.append(

@@ -15,16 +15,16 @@ from nbgrader.api import Comment, Grade, Gradebook, SubmittedAssignment, Submitt
 from nbgrader.utils import parse_utc
 from sqlalchemy import update
 
-from bayeslabs import cells
-from bayeslabs.cells import Notebook, grade_id, read_notebook
-from bayeslabs.course import Course
 from bayeslabs.files import files_under, submitted_files, write_whole
 from bayeslabs.grade.job import Graded, Job
-from bayeslabs.grade.rebuild import rebuild
-from bayeslabs.grade.run import Run
-from bayeslabs.grade.scores import score
+from bayeslabs.judging.run import Run
+from bayeslabs.judging.scores import score
+from bayeslabs.notebooks import cells
+from bayeslabs.notebooks.cells import Notebook, grade_id, read_notebook
+from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.records import rows
 from bayeslabs.records.result import Result
+from bayeslabs.store.course import Course
 
 # The exchange needs the first two to return feedback; Markdown cells may show the pictures.
 COPIED = re.compile(r"timestamp\.txt|submission_secret\.txt|.*\.(png|jpe?g|gif)", re.IGNORECASE)

@@ -10,8 +10,8 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.files import write_whole
+from bayeslabs.store.course import Course
 
 START = """\
 # Press Shift+Enter to start marking.

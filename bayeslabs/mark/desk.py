@@ -5,15 +5,16 @@ import re
 from typing import Any
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.files import files_under
-from bayeslabs.mark import templates
 from bayeslabs.mark.pile import Answer, Pile
 from bayeslabs.mark.schemes import schemes
-from bayeslabs.mark.sections import Section, titles
-from bayeslabs.records import manual, receipt
+from bayeslabs.notebooks.sections import Section, titles
+from bayeslabs.pages import templates
+from bayeslabs.records import manual
 from bayeslabs.records.manual import Place, Seen
 from bayeslabs.records.marks import class_marks
+from bayeslabs.store import receipt
+from bayeslabs.store.course import Course
 
 Form = dict[str, str]
 EXERCISE_NUMBER = re.compile(r"\d+\.\d+")

@@ -6,12 +6,12 @@ import os
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from bayeslabs.cells import read_notebook
-from bayeslabs.course import Course
-from bayeslabs.mark.sections import Section, sections
+from bayeslabs.notebooks.cells import read_notebook
+from bayeslabs.notebooks.sections import Section, sections
 from bayeslabs.records import manual, rows
 from bayeslabs.records.manual import Place
 from bayeslabs.records.marks import Status, class_marks, exercises
+from bayeslabs.store.course import Course
 
 
 class Answer(NamedTuple):

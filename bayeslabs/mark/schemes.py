@@ -4,9 +4,16 @@ import re
 from dataclasses import dataclass
 
 from bayeslabs import CourseError
-from bayeslabs.cells import Cell, grade_id, is_answer, is_marked_by_hand, points, read_notebook
-from bayeslabs.course import Course
 from bayeslabs.lab import Lab
+from bayeslabs.notebooks.cells import (
+    Cell,
+    grade_id,
+    is_answer,
+    is_marked_by_hand,
+    points,
+    read_notebook,
+)
+from bayeslabs.store.course import Course
 
 START = re.compile(r"^(?:\W*mark scheme\W*|.*BEGIN MARK SCHEME.*)$", re.MULTILINE | re.IGNORECASE)
 DELIMITER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*\n?", re.MULTILINE)

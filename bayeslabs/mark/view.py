@@ -7,11 +7,11 @@ from anywidget import AnyWidget
 from traitlets import Dict, Unicode
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
-from bayeslabs.lab import HELPERS
-from bayeslabs.mark import templates
+from bayeslabs.files import LABKIT
 from bayeslabs.mark.desk import Desk
-from helpers import render
+from bayeslabs.pages import templates
+from bayeslabs.store.course import Course
+from labkit import render
 
 LARGEST_FILE = 50_000_000  # bytes of a PDF or a picture
 LONGEST_TEXT = 5_000_000  # bytes of anything else
@@ -25,8 +25,8 @@ class Marking(AnyWidget):
 
     def __init__(self, lab: str, course_folder: str = ".") -> None:
         self.desk = Desk(Course.open(Path(course_folder)), lab)
-        css = (HELPERS / "page.css").read_text(encoding="utf-8")
-        css += templates.fill("mark/shared.css") + templates.fill("mark/view.css")
+        css = (LABKIT / "page.css").read_text(encoding="utf-8")
+        css += templates.fill("pages/shared.css") + templates.fill("mark/view.css")
         super().__init__(css=css, screen={"number": 0, "html": self.desk.html})
         self.on_msg(self._pressed)
 

@@ -16,10 +16,10 @@ from nbgrader.api import (
 from sqlalchemy import select, update
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.files import fingerprint, submitted_files
 from bayeslabs.records import rows
 from bayeslabs.records.result import Result
+from bayeslabs.store.course import Course
 
 Place = tuple[str, str]  # a notebook, and the name of a cell in it
 

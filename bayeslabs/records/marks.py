@@ -9,13 +9,14 @@ from nbgrader.api import Gradebook, SubmittedNotebook
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import update
 
-from bayeslabs.cells import exercise_key, grade_id, is_marked_by_hand, is_test, points
-from bayeslabs.course import Course
 from bayeslabs.files import fingerprint, submitted_files
 from bayeslabs.lab import Lab
+from bayeslabs.model.finding import Finding
+from bayeslabs.notebooks.cells import exercise_key, grade_id, is_marked_by_hand, is_test, points
 from bayeslabs.records import rows
-from bayeslabs.records.receipt import Receipt
-from bayeslabs.records.result import Finding, Result
+from bayeslabs.records.result import Result
+from bayeslabs.store.course import Course
+from bayeslabs.store.receipt import Receipt
 
 
 class Status(StrEnum):

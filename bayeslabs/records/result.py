@@ -3,25 +3,13 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from bayeslabs import CourseError
 from bayeslabs.files import write_whole
+from bayeslabs.model.finding import Finding
 
 FORMAT = 1
 FILE_NAME = "result.json"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One part of an exercise. Every field may be shown to the student."""
-
-    subject: str
-    state: Literal["right", "followed", "wrong", "blank"]
-    earned: float
-    available: float
-    message: str = ""  # why marks were lost, or given as follow-through
-    named: bool = False  # the message names a mistake that the lab's author foresaw
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from statistics import mean, median
 
 from bayeslabs import CourseError
-from bayeslabs.course import Course
 from bayeslabs.files import write_whole
-from bayeslabs.mark import templates
-from bayeslabs.mark.sections import heading, titles
+from bayeslabs.notebooks.sections import heading, titles
+from bayeslabs.pages import templates
 from bayeslabs.records.marks import Mark, Status, Submission, class_marks, exercises
+from bayeslabs.store.course import Course
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.confine import Confinement
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
-from helpers.checking.work import Namespace, Unavailable
+from labkit.checking.work import Namespace, Unavailable
 
+KIT = ("helpers", "labkit")
 # Drawing a figure and showing an error load much that a student's first would otherwise wait for.
 WARM_UP = """
 import ipywidgets, matplotlib.pyplot as plt, scipy.integrate, scipy.stats
@@ -73,7 +74,7 @@ def warm_shell(limits: Limits) -> Shell:
     shell.reset()
     shell.recorder.limit(limits)
     # The student imports the released `helpers`, or an assignment's own module of that name.
-    for name in [name for name in sys.modules if name.partition(".")[0] == "helpers"]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in KIT]:
         del sys.modules[name]
     sys.argv[1:] = []
     del os.environ["XDG_CACHE_HOME"]

@@ -18,7 +18,7 @@ from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.launcher import launcher_for
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.watch import TICK, Fault, Watch
-from helpers.checking.work import Plain, Unavailable
+from labkit.checking.work import Plain, Unavailable
 
 LONGEST_REPLY = 100 * MEGABYTE
 

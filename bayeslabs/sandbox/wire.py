@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.checking.work import Plain
+from labkit.checking.work import Plain
 
 
 def encode(value: Plain) -> Any:

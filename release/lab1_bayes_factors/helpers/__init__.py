@@ -1,7 +1,8 @@
 """What the lab notebooks import. Keep this folder beside the notebook."""
 
-from .checking.verdict import check
-from .handing_in import hand_in
+from labkit.checking.verdict import check
+from labkit.handing_in import hand_in
+
 from .plots import plot_beta, plot_beta_binomial, plot_gamma, plot_poisson_gamma
 from .sliders import explore_gamma
 

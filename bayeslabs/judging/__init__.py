@@ -1,0 +1,1 @@
+"""Running a notebook against its tests, for `build` and `grade` alike."""

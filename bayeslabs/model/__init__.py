@@ -1,0 +1,1 @@
+"""Questions, answers and judgements, and the totals that follow. Nothing here touches a file."""

@@ -1,0 +1,1 @@
+"""Reading notebooks, and finding a student's answers in them."""

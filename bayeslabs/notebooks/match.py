@@ -1,0 +1,125 @@
+"""Recognising the released cells in a student's notebook, however it has been edited."""
+
+import bisect
+from collections import Counter
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from bayeslabs.notebooks.cells import Cell, flags, grade_id, is_answer
+
+SIMILAR = 80  # out of 100, for an edited cell that has lost its metadata
+
+
+@dataclass(frozen=True)
+class Match:
+    origin: dict[int, int]  # a submitted cell's index -> that of the released cell it came from
+    recognised: int  # how many released cells were found by more than their position
+    by_position: list[int]  # released answers that were found only by position
+    uncertain: bool  # some answers could belong to more than one question
+
+
+def squeezed(source: str) -> str:
+    return " ".join(source.split())
+
+
+def match(released: list[Cell], submitted: list[Cell]) -> Match:
+    origin = _by_name(released, submitted)
+    _by_text(released, submitted, origin)
+    recognised = set(origin.values())
+    uncertain = _by_position(released, submitted, origin)
+    by_position = sorted(set(origin.values()) - recognised)
+    return Match(dict(sorted(origin.items())), len(recognised), by_position, uncertain)
+
+
+def in_order(origin: dict[int, int]) -> list[int]:
+    """The longest run of submitted cells that are still in the released order."""
+    ends: list[int] = []  # for each length, the submitted cell that ends the best run of it
+    previous: dict[int, int | None] = {}
+    for here in sorted(origin):
+        length = bisect.bisect_left(ends, origin[here], key=origin.__getitem__)
+        if length == len(ends) or origin[ends[length]] != origin[here]:
+            previous[here] = ends[length - 1] if length else None
+            ends[length : length + 1] = [here]
+    run, last = [], ends[-1] if ends else None
+    while last is not None:
+        run.append(last)
+        last = previous[last]
+    return run[::-1]
+
+
+def _by_name(released: list[Cell], submitted: list[Cell]) -> dict[int, int]:
+    by_grade_id = {grade_id(cell): i for i, cell in enumerate(released) if grade_id(cell)}
+    by_cell_id = {cell["id"]: i for i, cell in enumerate(released) if "id" in cell}
+    origin = {}
+    for here, cell in enumerate(submitted):
+        there = by_grade_id.get(grade_id(cell), by_cell_id.get(cell.get("id")))
+        if there is not None:
+            origin[here] = there
+
+    def same_checksum(here: int) -> bool:
+        theirs, ours = flags(submitted[here]), flags(released[origin[here]])
+        return bool(theirs.get("checksum") == ours.get("checksum"))
+
+    # Another assignment may have a cell of the same name. Its checksum gives it away.
+    genuine = {origin[here] for here in origin if same_checksum(here)}
+    return {
+        here: there
+        for here, there in origin.items()
+        if there not in genuine or same_checksum(here) or not flags(submitted[here]).get("checksum")
+    }
+
+
+def _by_text(released: list[Cell], submitted: list[Cell], origin: dict[int, int]) -> None:
+    found = set(origin.values())
+    if len(found) == len(released):
+        return
+    texts = [squeezed(cell["source"]) for cell in released]
+    repeats = Counter(texts)
+    missing = [i for i, text in enumerate(texts) if i not in found and text]
+    spare = {i: squeezed(cell["source"]) for i, cell in enumerate(submitted) if i not in origin}
+    for exact in True, False:
+        for there in list(missing):
+            # Stubs look alike, so only position can tell them apart.
+            if is_answer(released[there]) and (repeats[texts[there]] > 1 or not exact):
+                continue
+            kind, wanted = released[there]["cell_type"], texts[there]
+            scores = {
+                here: 100 * (text == wanted) if exact else _similarity(wanted, text)
+                for here, text in spare.items()
+                if exact or submitted[here]["cell_type"] == kind
+            }
+            if scores and scores[here := max(scores, key=scores.__getitem__)] >= SIMILAR:
+                origin[here] = there
+                missing.remove(there)
+                del spare[here]
+
+
+def _similarity(released: str, submitted: str) -> float:
+    if len(released) > 20 and submitted.startswith(released):  # an answer typed under the question
+        return SIMILAR
+    return float(fuzz.ratio(released, submitted, score_cutoff=SIMILAR))
+
+
+def _by_position(released: list[Cell], submitted: list[Cell], origin: dict[int, int]) -> bool:
+    """Pair the lost answers with the unclaimed cells in the same gap. True if that was a guess."""
+    found = set(origin.values())
+    posts = [(here, origin[here]) for here in in_order(origin)]
+    posts = [(-1, -1), *posts, (len(submitted), len(released))]
+    uncertain = False
+    for (start, first), (end, last) in zip(posts, posts[1:], strict=False):  # noqa: RUF007
+        for kind in "code", "markdown":
+            lost = [
+                i
+                for i in range(first + 1, last)
+                if i not in found and is_answer(released[i]) and released[i]["cell_type"] == kind
+            ]
+            spare = [
+                i
+                for i in range(start + 1, end)
+                if i not in origin and submitted[i]["cell_type"] == kind
+                if submitted[i]["source"].strip()
+            ]
+            uncertain |= len(lost) > 1 and len(spare) not in (0, len(lost))
+            origin.update(zip(spare, lost, strict=False))
+    return uncertain

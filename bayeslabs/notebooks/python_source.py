@@ -1,0 +1,61 @@
+"""Questions about Python source that can be answered without running it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+
+HIDDEN_TESTS = re.compile(r"^[^\n]*BEGIN HIDDEN TESTS.*?END HIDDEN TESTS[^\n]*$", re.M | re.S)
+LIBRARIES = {"np", "numpy", "math", "float", "int", "round", "list"}
+
+
+def parse(source: str) -> ast.Module | None:
+    """Magics and shell commands are passed over. None if what is left is not Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def is_prose(source: str) -> bool:
+    """Words in a code cell: only comments, only a string, or not Python at all."""
+    tree = parse(source)
+    return tree is None or len(tree.body) == (ast.get_docstring(tree) is not None)
+
+
+def functions_in(source: str) -> set[str]:
+    statements = tree.body if (tree := parse(source)) else []
+    return {node.name for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+
+
+def names_bound(source: str) -> set[str]:
+    """The names that a cell's top-level assignments and definitions give values to."""
+    return functions_in(source) | set(_assignments(source))
+
+
+def is_typed_in(name: str, sources: list[str]) -> bool:
+    """Whether the last assignment to `name` in these cells gives it a value made of constants."""
+    for source in reversed(sources):
+        if name in source and (value := _assignments(source).get(name)):
+            return {n.id for n in ast.walk(value) if isinstance(n, ast.Name)} <= LIBRARIES
+    return False
+
+
+def _assignments(source: str) -> dict[str, ast.AST]:
+    """The value of each name; or the whole statement, if a loop or `+=` changes the name."""
+    found: dict[str, ast.AST] = {}
+    for node in tree.body if (tree := parse(source)) else []:
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+            for name in ast.walk(node):
+                if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
+                    found[name.id] = node.value if isinstance(node, ast.Assign) else node
+    return found
+
+
+def judged_tests(tests: Mapping[str, str]) -> dict[str, str]:
+    """The hidden parts of those test cells that use `expect`, and so run outside the student's."""
+    hidden = {name: "\n".join(HIDDEN_TESTS.findall(source)) for name, source in tests.items()}
+    if not any("bayeslabs.expect" in source for source in hidden.values()):
+        return {}
+    return {name: source for name, source in hidden.items() if "expect(" in source}

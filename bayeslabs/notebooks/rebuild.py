@@ -1,0 +1,264 @@
+"""The notebook that runs: the release, with the student's answers and own cells placed in it."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    flags,
+    grade_id,
+    is_answer,
+    is_locked,
+    is_test,
+    ours,
+)
+from bayeslabs.notebooks.match import in_order, match, squeezed
+from bayeslabs.notebooks.python_source import functions_in, is_prose, names_bound
+
+FEW_WORDS = 3  # fewer than this is a slip of the keyboard, not an answer
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    notebook: Notebook
+    likeness: float  # the share of cells that were recognised
+    notes: list[str]
+    attention: list[str]
+    outdated: list[str]  # given cells that have the numbers of some other release
+
+    @property
+    def answers(self) -> list[Cell]:
+        return [c for c in self.notebook["cells"] if is_answer(c) and not ours(c).get("blank")]
+
+
+def rebuild(released: Notebook, submitted: Notebook) -> Rebuilt:
+    placing = _Placing(released["cells"], submitted["cells"])
+    cells = placing.cells()
+    taken = {cell.get("id") for cell in released["cells"]}
+    fresh_ids = (f"own-{n}" for n in range(2 * len(cells)) if f"own-{n}" not in taken)
+    for cell in cells:
+        if "id" not in cell and released["nbformat_minor"] >= 5:
+            cell["id"] = next(fresh_ids)
+    # Either notebook may be much the longer: a student may delete the text, or add many cells.
+    smaller = min(len(released["cells"]), max(len(submitted["cells"]), 5))
+    likeness = placing.match.recognised / max(smaller, 1)
+    return Rebuilt(
+        {**released, "cells": cells}, likeness, placing.notes, placing.attention, placing.outdated
+    )
+
+
+class _Placing:
+    """`here` is always an index among the submitted cells, and `there` among the released ones."""
+
+    def __init__(self, released: list[Cell], submitted: list[Cell]) -> None:
+        self.released, self.submitted = released, submitted
+        self.match = match(released, submitted)
+        self.notes: list[str] = []
+        self.attention: list[str] = []
+        self.placed: set[int] = set()  # submitted cells that do not also run where they stand
+        self.before: dict[int, list[Cell]] = defaultdict(list)
+        self.after: dict[int, list[Cell]] = defaultdict(list)
+        self.restored: list[str] = []
+        self.outdated: list[str] = []
+
+    def cells(self) -> list[Cell]:
+        copies = defaultdict(list)
+        for here, there in self.match.origin.items():
+            copies[there].append(here)
+        main = [
+            (self._answer if is_answer(cell) else self._given)(there, copies[there])
+            for there, cell in enumerate(self.released)
+        ]
+        self._place_own_cells()
+        self._take_up_stray_answers(main)
+        self._report(main)
+        cells, defined = list(self.after[-1]), set[str]()
+        for there, cell in enumerate(main):
+            cells += [*self.before[there], cell, *self.after[there]]
+        if any(ours(cell).get("blank") for cell in main):
+            for cell in cells:
+                # An untouched stub must not redefine a function that the student wrote elsewhere.
+                if ours(cell).get("blank") and functions_in(cell["source"]) & defined:
+                    cell["metadata"]["bayeslabs"]["superseded"] = True
+                elif ours(cell).get("own") or (is_answer(cell) and not ours(cell).get("blank")):
+                    defined |= names_bound(cell["source"])
+        return cells
+
+    def _answer(self, there: int, copies: list[int]) -> Cell:
+        stub = self.released[there]
+        untouched = ("", squeezed(stub["source"]))
+        attempts = [h for h in copies if squeezed(self.submitted[h]["source"]) not in untouched]
+        self.placed.update(set(copies) - set(attempts))
+        same_id = [here for here in copies if self.submitted[here].get("id") == stub.get("id")]
+        home = (same_id or copies or [0])[0]
+        attempts = [here for here in attempts if self._is_attempt(here, home, stub, attempts)]
+        if not attempts:
+            return _copy(stub, stub, blank=True)
+        *earlier, last = attempts
+        if len({squeezed(self.submitted[here]["source"]) for here in attempts}) > 1:
+            self.notes.append(f"{grade_id(stub)} was answered more than once; the last counts.")
+            # They still run first, since splitting a cell in two looks just like this.
+            self.before[there] += [_own(self.submitted[here]) for here in earlier]
+        self.placed.update(here for here in attempts if self._is_near(here, home))
+        return _copy(stub, self.submitted[last])
+
+    def _is_near(self, here: int, home: int) -> bool:
+        """No other question's answer lies between them."""
+        origin = self.match.origin
+        between = {origin[h] for h in range(min(here, home), max(here, home)) if h in origin}
+        return not any(is_answer(self.released[there]) for there in between - {origin[home]})
+
+    def _is_attempt(self, here: int, home: int, stub: Cell, attempts: list[int]) -> bool:
+        """A distant copy is often the starting point for another question's answer."""
+        if self._is_near(here, home):
+            return True
+        if stub["cell_type"] == "code":
+            wanted = names_bound(self.submitted[home]["source"])
+            return wanted <= names_bound(self.submitted[here]["source"]) or home not in attempts
+        beside = [self.match.origin.get(h) for h in (here - 1, here + 1)]
+        return not any(there is not None and is_answer(self.released[there]) for there in beside)
+
+    def _given(self, there: int, copies: list[int]) -> Cell:
+        original = self.released[there]
+        same = [h for h in copies if _same_text(self.submitted[h], original)]
+        first = (same or copies or [-1])[0]
+        # A second copy of given code runs again where it stands, as it did for the student.
+        is_code = original["cell_type"] == "code"
+        self.placed.update([first] if is_code and not is_test(original) else [first, *same])
+        if same:
+            return _copy(original, original)
+        edited = self.submitted[first] if copies else None
+        name = grade_id(original) or original.get("id") or f"cell {there + 1}"
+        if edited and _is_renumbered(edited, original):
+            self.outdated.append(name)
+        if edited and is_code and not is_locked(original):
+            return _copy(original, edited)  # the instructor left it open to editing
+        if edited and is_code:
+            self.before[there].append(_own(edited))  # it may hold an import that an answer needs
+        elif edited and (added := _added_text(original["source"], edited["source"])):
+            self.after[there].append(_own({**edited, "cell_type": "markdown", "source": added}))
+        elif edited:
+            return _copy(original, original)
+        self.restored.append(name)
+        return _copy(original, original)
+
+    def _place_own_cells(self) -> None:
+        origin = {here: there for here, there in self.match.origin.items() if here in self.placed}
+        steady = set(in_order(origin))
+        if set(origin.values()) - {origin[here] for here in steady}:
+            self.notes.append("Some cells had been moved, and ran in their released order.")
+        anchor = -1
+        for here, cell in enumerate(self.submitted):
+            if here in steady or (here in origin and is_answer(self.released[origin[here]])):
+                anchor = origin[here]
+            elif here not in self.placed and cell["source"].strip():
+                self.after[anchor].append(_own(cell))
+
+    def _take_up_stray_answers(self, main: list[Cell]) -> None:
+        """An answer may stand just above or below a stub that was left alone."""
+        for there, cell in enumerate(main):
+            if not ours(cell).get("blank"):
+                continue
+            above, below = self.after[there - 1], self.after[there]
+            if cell["cell_type"] == "code":
+                if there == 0 or not is_answer(main[there - 1]):
+                    self.after[there - 1], self.after[there] = [], above + below
+            elif words := [c for c in above + below if _is_writing(c, cell)]:
+                text = "\n\n".join(c["source"] for c in words)
+                pictures = {k: v for c in words for k, v in c.get("attachments", {}).items()}
+                main[there] = _copy(self.released[there], {"source": text, "attachments": pictures})
+                for beside in above, below:
+                    beside[:] = [c for c in beside if c not in words]
+                self.notes.append(f"{grade_id(cell)} was taken from the cell beside it.")
+
+    def _report(self, main: list[Cell]) -> None:
+        if self.restored:
+            self.notes.append(f"Restored from the release: {_some(self.restored)}.")
+        if placed := [grade_id(self.released[there]) for there in self.match.by_position]:
+            self.notes.append(f"Found by position, having lost their metadata: {_some(placed)}.")
+        if self.match.uncertain:
+            self.attention.append(
+                "Too many cells were replaced to be sure which answer is which. Check the marks."
+            )
+        found = set(self.match.origin.values())
+        if unseen := [
+            grade_id(cell)
+            for there, cell in enumerate(main)
+            if ours(cell).get("blank") and not {there - 1, there} & found
+        ]:
+            self.attention.append(
+                f"The notebook lacks both the question and the answer for {_some(unseen)}. "
+                "It may be from an earlier release. Decide those marks by hand."
+            )
+        written = [i for i, c in enumerate(main) if is_answer(c) and c["cell_type"] == "markdown"]
+        blank = [grade_id(main[i]) for i in written if ours(main[i]).get("blank")]
+        strays = [
+            cell["source"]
+            for there, cells in self.after.items()
+            for cell in cells
+            if cell["cell_type"] != "code" and len(cell["source"].split()) >= FEW_WORDS
+            if not {there, there + 1} & set(written) and there >= 0
+        ]
+        if blank and strays:
+            self.attention.append(
+                f"{_some(blank)} has no answer in its place, but the student wrote text elsewhere "
+                f"({squeezed(strays[0])[:60]!r}). Read it, and mark by hand."
+            )
+
+
+def _copy(released: Cell, content: Cell, **noted: Any) -> Cell:
+    """The released cell, with the source and pictures of `content`."""
+    cell = {**released, "source": content["source"], "metadata": dict(released["metadata"])}
+    if noted:
+        cell["metadata"]["bayeslabs"] = noted
+    if cell["cell_type"] == "code":
+        cell |= {"outputs": [], "execution_count": None}
+    elif content.get("attachments"):
+        cell["attachments"] = content["attachments"]
+    return cell
+
+
+def _own(cell: Cell) -> Cell:
+    """None of the student's metadata is kept, so no tag can change how anything runs."""
+    kind = "code" if cell["cell_type"] == "code" else "markdown"
+    return _copy({"cell_type": kind, "metadata": {}}, cell, own=True)
+
+
+def _same_text(submitted: Cell, released: Cell) -> bool:
+    return squeezed(submitted["source"]) == squeezed(released["source"])
+
+
+def _is_renumbered(submitted: Cell, released: Cell) -> bool:
+    """Only the numbers differ. A student's own edit of given code would keep its checksum."""
+    words = {squeezed(re.sub(r"\d+(\.\d+)?", "0", c["source"])) for c in (submitted, released)}
+    checksum = flags(submitted).get("checksum")
+    is_edit = released["cell_type"] == "code" and checksum in (
+        None,
+        flags(released).get("checksum"),
+    )
+    return len(words) == 1 and not is_edit
+
+
+def _is_writing(cell: Cell, stub: Cell) -> bool:
+    is_words = cell["cell_type"] != "code" or is_prose(cell["source"])
+    return is_words and not _same_text(cell, stub)
+
+
+def _added_text(released: str, edited: str) -> str:
+    """The lines in which the student added words to a text cell."""
+    unused = Counter(re.findall(r"\w+", released))
+    lines, added = [], 0
+    for line in edited.splitlines():
+        words = Counter(re.findall(r"\w+", line))
+        if new := (words - unused).total():
+            lines.append(line)
+            added += new
+        unused -= words
+    return "\n".join(lines) if added >= FEW_WORDS else ""
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

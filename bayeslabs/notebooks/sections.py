@@ -1,0 +1,98 @@
+"""A notebook divided into its exercises, each with its question and the student's work."""
+
+import re
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    exercise_key,
+    flags,
+    grade_id,
+    is_answer,
+    is_marked_by_hand,
+    is_test,
+    ours,
+)
+
+HEADING = re.compile(r"^#{1,6} +(.+?)(?: *\([^()]*\b(?:mark|point)s?\))? *$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    graded: Cell  # the test, the written answer or the task
+    cells: list[Cell]  # in order, `graded` among them
+
+    @property
+    def question(self) -> list[Cell]:
+        return [c for c in self.cells if c["cell_type"] == "markdown" and not is_students(c)]
+
+    @property
+    def work(self) -> list[Cell]:
+        return [cell for cell in self.cells if is_students(cell)]
+
+    @property
+    def nearby(self) -> list[Cell]:
+        """The work without the cells added above the question, where students put their names."""
+        below = list(dropwhile(lambda cell: ours(cell).get("own"), self.cells))
+        return [cell for cell in below if is_students(cell)]
+
+    @property
+    def blank(self) -> bool:
+        return bool(self.work) and all(ours(cell).get("blank") for cell in self.work)
+
+    @property
+    def commentable(self) -> list[str]:
+        """The cells for which nbgrader keeps a comment. A marker's goes on the last."""
+        cells = sorted(self.cells, key=lambda cell: cell is self.graded)
+        return [grade_id(c) for c in cells if is_answer(c) or flags(c).get("task")]
+
+
+def is_students(cell: Cell) -> bool:
+    return is_answer(cell) or bool(ours(cell).get("own"))
+
+
+def sections(notebook: Notebook) -> dict[str, Section]:
+    """By the graded cell's grade_id. The teaching between exercises is left out."""
+    found: dict[str, Section] = {}
+    last: Section | None = None
+    waiting: list[Cell] = []
+    for cell in notebook["cells"]:
+        if last and not waiting and ours(cell).get("own"):
+            last.cells.append(cell)
+            continue
+        waiting.append(cell)
+        if is_test(cell) or is_marked_by_hand(cell):
+            last = found[grade_id(cell)] = _section(waiting)
+            waiting = []
+    if last:
+        last.cells.extend(filter(is_students, waiting))
+    return found
+
+
+def _section(cells: list[Cell]) -> Section:
+    """The question starts at the last heading above the answer."""
+    start, title = 0, exercise_key(grade_id(cells[-1]))
+    for index, cell in enumerate(cells):
+        if is_answer(cell):
+            break
+        given_text = cell["cell_type"] == "markdown" and not is_students(cell)
+        if given_text and (headings := HEADING.findall(cell["source"])):
+            start, title = index, headings[-1]
+    return Section(title, cells[-1], [*filter(is_students, cells[:start]), *cells[start:]])
+
+
+def titles(notebooks: dict[str, Notebook]) -> dict[tuple[str, str], str]:
+    """Each exercise's title, by notebook and grade_id."""
+    return {
+        (stem, name): section.title
+        for stem, notebook in notebooks.items()
+        for name, section in sections(notebook).items()
+    }
+
+
+def heading(notebook: Notebook, default: str) -> str:
+    texts = "\n".join(c["source"] for c in notebook["cells"] if c["cell_type"] == "markdown")
+    return found[1] if (found := re.search(r"^# +(.+)", texts, re.MULTILINE)) else default

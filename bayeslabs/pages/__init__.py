@@ -1,0 +1,1 @@
+"""What the marking view, the feedback and the report show."""
