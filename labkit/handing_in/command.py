@@ -8,10 +8,11 @@ from typing import Any
 import nbformat
 
 from .. import render
+from ..cells import flags
 from . import embedding, pdf
 from .rerun import rerun
 from .saving import WAIT_SECONDS, save_and_find
-from .unfinished import flags, unfinished
+from .unfinished import unfinished
 
 
 def run(format: str, path: Path | None) -> int:

@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-Cell = dict[str, Any]
+from ..cells import Cell, flags
 
 STUB = "YOUR ANSWER HERE"
 STATES = {"blank": "is not answered", "wrong": "is not right yet"}
-
-
-def flags(cell: Cell) -> dict[str, Any]:
-    return dict(cell["metadata"].get("nbgrader") or {})
 
 
 def unfinished(cells: list[Cell]) -> list[str]:

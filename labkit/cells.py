@@ -1,0 +1,10 @@
+"""What nbgrader's metadata says about a cell. The grader reads it from here too."""
+
+from typing import Any
+
+Cell = dict[str, Any]
+Notebook = dict[str, Any]
+
+
+def flags(cell: Cell) -> dict[str, Any]:
+    return dict(cell["metadata"].get("nbgrader") or {})
