@@ -18,7 +18,7 @@ INHERITED = ("LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_
 
 
 class Launcher:
-    """The server ends, killing its child and removing `home`, when this process does."""
+    """The server ends, killing its children and removing `home`, when this process does."""
 
     def __init__(self, limits: Limits) -> None:
         self.home = Path(tempfile.mkdtemp(prefix="bayeslabs-"))
@@ -35,19 +35,19 @@ class Launcher:
                 start_new_session=True,  # so that it outlasts a killed grader, to clean up
             )
 
-    def start(self, folder: Path, seed: int) -> tuple[int, socket.socket]:
+    def start(self, folder: Path, seed: int, values_only: bool) -> tuple[int, socket.socket]:
         """A new process's id, which is also its process group's, and a connection to it."""
         ours, theirs = socket.socketpair()
         with theirs:
-            request = json.dumps({"folder": str(folder), "seed": seed}).encode()
-            socket.send_fds(self.control, [request], [theirs.fileno()])
+            request = {"folder": str(folder), "seed": seed, "values_only": values_only}
+            socket.send_fds(self.control, [json.dumps(request).encode()], [theirs.fileno()])
         if not (child := self.control.recv(32)):
             raise ConnectionError("the fork server has ended")
         return int(child), ours
 
-    def stop(self) -> None:
+    def stop(self, child: int) -> None:
         """Kill the process and everything that it started."""
-        self.control.sendall(b".")
+        self.control.sendall(str(child).encode())
         self.control.recv(1)
 
 

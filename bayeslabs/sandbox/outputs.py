@@ -15,6 +15,8 @@ Output = dict[str, Any]
 class Recorder(Session):
     """Stands in for the connection to a browser."""
 
+    discarding = False
+
     def limit(self, limits: Limits) -> None:
         self.limits = limits
         self.room = limits.output_mb * MEGABYTE
@@ -33,7 +35,7 @@ class Recorder(Session):
         self.record(message, dict(content))
 
     def record(self, kind: str, content: Output) -> None:
-        if self.captured_by:
+        if self.discarding or self.captured_by:
             return
         display_id = (content.pop("transient", None) or {}).get("display_id", "")
         if kind == "clear_output":

@@ -41,31 +41,40 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     limits = Limits(**json.loads(sys.argv[2]))
     home = Path.cwd()
+    children: set[int] = set()
     try:
         confinement = Confinement(limits.private) if limits.confine else None
         shell = warm_shell(limits)
-        while (request := socket.recv_fds(control, 4096, 1))[0]:
-            (channel,) = request[1]
-            if not (child := os.fork()):
-                control.close()
-                become_student(shell, channel, limits, confinement, **json.loads(request[0]))
-            os.close(channel)
-            try:
+        while (received := socket.recv_fds(control, 4096, 1))[0]:
+            request, channels = json.loads(received[0]), received[1]
+            if not channels:  # the id of a process that the grader has finished with
+                children.remove(request)
+                end(request)
+                control.sendall(b".")
+            elif child := os.fork():
+                children.add(child)
+                os.close(channels[0])
                 control.sendall(str(child).encode())
-                control.recv(1)  # the grader has finished, or has been killed
-            finally:
-                for kill in os.killpg, os.kill:
-                    with contextlib.suppress(OSError):
-                        kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-            control.sendall(b".")
+            else:
+                control.close()
+                become_student(shell, channels[0], limits, confinement, **request)
     except ConnectionError:
         pass
     except Exception:
         traceback.print_exc(file=sys.__stderr__)
     finally:
+        for child in children:
+            end(child)
         shutil.rmtree(home, ignore_errors=True)
         os._exit(0)
+
+
+def end(child: int) -> None:
+    """Kill a process and everything that it started."""
+    for kill in os.killpg, os.kill:
+        with contextlib.suppress(OSError):
+            kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
 
 
 def warm_shell(limits: Limits) -> Shell:
@@ -90,6 +99,7 @@ def become_student(
     confinement: Confinement | None,
     folder: str,
     seed: int,
+    values_only: bool,
 ) -> NoReturn:
     """Answer the grader's requests until it hangs up."""
     connection, student = socket.socket(fileno=channel), os.getpid()
@@ -107,6 +117,8 @@ def become_student(
         seed_generators(seed)
         if confinement:
             confinement.apply(Path(folder))
+        if values_only:
+            shell.show_nothing()
         shell.tell = tell
         tell(ready=True)
         for line in connection.makefile("rb"):

@@ -43,10 +43,17 @@ class CellRun:
 class Session:
     def __init__(self, files: dict[str, Path | bytes], seed: int, limits: Limits) -> None:
         self.files, self.seed, self.limits = files, seed, limits
+        self.values_only = False
         self.launcher = launcher_for(limits)
         self.scratch: tempfile.TemporaryDirectory[str] | None = None
         self.connection: socket.socket | None = None
         self.start_notebook()
+
+    def for_values(self) -> "Session":
+        """Another session, in a fresh folder, that renders no figure and keeps no output."""
+        second = Session(self.files, self.seed, self.limits)
+        second.values_only = True
+        return second
 
     def start_notebook(self) -> None:
         """A fresh process. Files that an earlier notebook wrote stay, as they do in nbgrader."""
@@ -133,8 +140,9 @@ class Session:
                 else:
                     shutil.copy(content, path)
         try:
-            group, self.connection = self.launcher.start(Path(self.scratch.name), self.seed)
-            self.watch = Watch(group, Path(self.scratch.name), self.limits)
+            folder = Path(self.scratch.name)
+            self.group, self.connection = self.launcher.start(folder, self.seed, self.values_only)
+            self.watch = Watch(self.group, folder, self.limits)
             self.received, self.done, self.looked = bytearray(), 0, time.monotonic()
             self.connection.settimeout(TICK)
             self._receive()
@@ -143,7 +151,7 @@ class Session:
 
     def _kill(self) -> None:
         if self.connection:
-            self.launcher.stop()
+            self.launcher.stop(self.group)
             self.connection.close()
         self.connection = None
 

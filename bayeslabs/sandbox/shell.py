@@ -43,6 +43,11 @@ class Shell(ZMQInteractiveShell):
     test_file = ""
     in_test = complained = False
 
+    def show_nothing(self) -> None:
+        """From now on no value is formatted, and so no figure is rendered. No output is kept."""
+        self.recorder.discarding = True
+        self.display_formatter.format = lambda *_, **__: ({}, {})  # type: ignore[union-attr, method-assign]
+
     def run(
         self, source: str, test: bool, skip: Collection[int], stop: int | None
     ) -> dict[str, Any]:
@@ -104,7 +109,8 @@ class Shell(ZMQInteractiveShell):
             self.ask_exit()
         if isinstance(error, MemoryError):  # what it has hoarded would starve the later cells
             self.tell(fault="memory")
-        super().showtraceback(*arguments, **options)
+        if not self.recorder.discarding:
+            super().showtraceback(*arguments, **options)
 
     def ask_exit(self) -> None:
         self.tell(fault="exit")
