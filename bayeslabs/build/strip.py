@@ -14,34 +14,45 @@ from traitlets.utils.importstring import import_item
 from bayeslabs import CourseError
 from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer, is_test
+from bayeslabs.numbers import fill
+from bayeslabs.numbers.cells import check_conditions, evaluate, numbers_cells
 from bayeslabs.store.course import Course
 
 
 @dataclass(frozen=True)
 class Stripped:
-    source: Notebook  # as the instructor wrote it
+    written: Notebook  # as the instructor wrote it
+    source: Notebook  # with plain numbers, and without the NUMBERS cells
     for_gradebook: Notebook  # without solutions, with hidden tests
     released: Notebook
+    numbers: str  # the cell that declares them, if there is one
+    prelude: str
 
     @property
     def suite(self) -> Suite:
         tests = {grade_id(c): c["source"] for c in self.for_gradebook["cells"] if is_test(c)}
         solutions = {grade_id(c): c["source"] for c in self.source["cells"] if is_answer(c)}
-        return Suite(tests, solutions)
+        return Suite(tests, solutions, self.prelude)
 
 
-def strip(course: Course, lab: str, path: Path) -> Stripped:
+def strip(course: Course, lab: str, path: Path, numbers: str | None = None) -> Stripped:
+    """With `numbers`, an earlier release's, the lab as it would be with those."""
     converter = GenerateAssignment(coursedir=course.directory, config=course.config)
     found = resources(course, lab, path.stem) | {"metadata": {"path": str(path.parent)}}
     try:
-        source = nbformat.read(path, as_version=4)
-        for_gradebook = notebook = copy.deepcopy(source)
+        written = nbformat.read(path, as_version=4)
+        if not numbers and (cells := numbers_cells(written)):
+            check_conditions(cells, evaluate(cells))
+        filled = fill(written, numbers)
+        for_gradebook = notebook = nbformat.from_dict(filled.notebook)
         for step in converter.preprocessors:
             step = import_item(step) if isinstance(step, str) else step
             if issubclass(step, SaveCells):
                 for_gradebook = copy.deepcopy(notebook)
             else:
                 notebook, found = step(parent=converter)(notebook, found)
+    except CourseError as error:
+        raise CourseError(f"{path.name} cannot be released: {error}") from None
     except Exception as error:
         raise CourseError(f"{path.name} cannot be released: {_in_which_cell(error)}") from error
     # These are outputs too, though nbgrader does not clear them.
@@ -50,7 +61,9 @@ def strip(course: Course, lab: str, path: Path) -> Stripped:
         cell.metadata.pop("execution", None)
         if is_answer(cell) and "attachments" in cell:
             cell.attachments = {n: a for n, a in cell.attachments.items() if n in cell.source}
-    return Stripped(source, for_gradebook, notebook)
+    return Stripped(
+        written, filled.notebook, for_gradebook, notebook, filled.numbers, filled.prelude
+    )
 
 
 def _in_which_cell(error: BaseException) -> str:
