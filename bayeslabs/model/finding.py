@@ -19,3 +19,4 @@ class Finding:
     mistake: str = ""  # that mistake in words that do not vary by exercise, even where repeated
     value: str = ""  # a wrong value that no test names, in short, so that a class's can be compared
     error: str = ""  # what a call of the student's function raised, as "Type: message"
+    unseen: bool = False  # it went wrong only on inputs that `check` does not try
