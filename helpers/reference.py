@@ -4,6 +4,8 @@ Everything broadcasts over its parameters, and products of densities are taken i
 Gamma distributions have a shape and a rate.
 """
 
+import math
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -167,3 +169,12 @@ def poisson_gamma_predictive(shape: ArrayLike, rate: ArrayLike) -> Any:
 
     shape, rate = _within("shape", shape), _within("rate", rate)
     return stats.nbinom(shape, rate / (rate + 1))
+
+
+def distinct(*values: float) -> bool:
+    """Whether each two differ by over one part in 1,000, so that four figures tell them apart.
+
+    >>> distinct(0.7407, 0.75, 0.76), distinct(0.75, 0.76, 0.7502)
+    (True, False)
+    """
+    return not any(math.isclose(a, b, rel_tol=1e-3) for a, b in combinations(values, 2))

@@ -1,0 +1,1 @@
+"""Fresh data and numbers for a lab."""
