@@ -1,0 +1,1 @@
+"""What `labkit.diagnosing` needs from the released notebook."""
