@@ -1,5 +1,6 @@
 """The guards, tried on files, processes and loopback servers that these tests make."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -9,17 +10,22 @@ from dataclasses import replace
 
 import pytest
 
-from bayeslabs.lab import REFERENCE
+from bayeslabs import CourseError
+from bayeslabs.files import REFERENCE
+from bayeslabs.sandbox.confine import hidden_paths, installation, why_unavailable
+from bayeslabs.sandbox.launcher import Launcher
 from bayeslabs.sandbox.session import Session
 from bayeslabs.store.settings import limits_for
 from demo.work import LAB1
-from tests.support import finished, marks, submit
+from tests.support import finished, marks, submit, write_files
+
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446  # Landlock's system calls
 
 
 def outcome(limits, source):
     """What the code printed, or the name of the error that stopped it."""
     with closing(Session({"data.txt": b"given"}, 1, limits)) as session:
-        outputs = session.run("import os, socket, sys\n" + source).outputs
+        outputs = session.run("import ctypes, fcntl, os, socket, struct, sys\n" + source).outputs
     return "".join(output.get("text", output.get("ename", "")) for output in outputs).strip()
 
 
@@ -39,6 +45,7 @@ def bystander():
 def attempts(built_course, tmp_path, bystander):
     secret = tmp_path / "secret.txt"
     secret.write_text("secret")
+    pair = "end, _ = socket.socketpair()"
     with (
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
@@ -51,16 +58,23 @@ def attempts(built_course, tmp_path, bystander):
             f"open({str(built_course.root / 'gradebook.db')!r}, 'rb')",
             f"open({str(built_course.root / 'gradebook.db')!r}, 'ab')",
             f"os.listdir({str(built_course.root / 'source')!r})",
-            f"open({str(REFERENCE)!r})",
             f"open({str(secret)!r})",
             f"os.symlink({str(secret)!r}, 'link'); open('link')",
             f"os.truncate({str(secret)!r}, 6)",
+            f"os.open({str(secret)!r}, os.O_ACCMODE)",
             f"open({str(tmp_path / 'new.txt')!r}, 'w')",
             "os.listdir('..')",  # where other students' scratch folders are
             f"socket.create_connection({tcp.getsockname()})",
             f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
             f"socket.socket(socket.AF_UNIX).connect({local.getsockname()!r})",
             f"os.kill({bystander.pid}, 0)",
+            f"{pair}; fcntl.fcntl(end, fcntl.F_SETOWN, {bystander.pid})",
+            f"{pair}; fcntl.ioctl(end, 0x8901, struct.pack('i', {bystander.pid}))",  # FIOSETOWN
+            f"{pair}; fcntl.ioctl(end, 0x8902, struct.pack('i', {bystander.pid}))",  # SIOCSPGRP
+            f"{pair}; import pyseccomp as s; call = s.resolve_syscall(s.Arch.NATIVE, 'fcntl')\n"
+            f"wide = map(ctypes.c_long, [call, end.fileno(), 2**32 + 8, {bystander.pid}])\n"
+            "if ctypes.CDLL(None, use_errno=True).syscall(*wide):\n"
+            "    raise OSError(ctypes.get_errno(), 'F_SETOWN with its high bits set')",
             f"open('/proc/{bystander.pid}/environ').read()",
             f"import resource; resource.prlimit({bystander.pid}, resource.RLIMIT_CORE, (0, 0))",
         ]
@@ -83,7 +97,27 @@ def test_the_scratch_folder_and_the_installation_are_usable(limits):
         "print(open('moved.txt').read(), child)"
     )
     assert outcome(limits, source).split() == ["given", "1"]
-    assert outcome(limits, "open(os.path.join(sys.prefix, 'lib', 'x'), 'w')") == "PermissionError"
+
+
+def test_a_server_shares_installed_packages_but_nothing_private(limits, tmp_path, monkeypatch):
+    write_files(tmp_path, {"installed.py": "VALUE = 3", "course/answers.txt": "secret"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CANVAS_TOKEN", "made-up-secret")
+    fresh = replace(limits, private=(str(tmp_path / "course"),))  # so, a new server
+    assert outcome(fresh, "import installed; print(installed.VALUE)") == "3"
+    assert outcome(fresh, f"open({str(tmp_path / 'installed.py')!r}, 'a')") == "PermissionError"
+    assert outcome(fresh, f"open({str(tmp_path / 'course/answers.txt')!r})") == "PermissionError"
+    held = (
+        "print('made-up-secret' in str(os.environ) + open('/proc/self/environ').read(),"
+        " {'helpers.reference', 'bayeslabs.expect'} & set(sys.modules))"
+    )
+    assert outcome(fresh, held) == "False set()"
+
+
+def test_no_rule_covers_the_reference_code():
+    readable = installation(hidden_paths([]))
+    assert any(os.path.realpath(pytest.__file__).startswith(str(path)) for path in readable)
+    assert not any(REFERENCE.resolve().is_relative_to(path) for path in readable)
 
 
 def test_a_files_permissions_and_dates_cannot_be_changed(limits, tmp_path):
@@ -98,36 +132,72 @@ def test_limits_cannot_be_lifted(limits):
     assert outcome(limits, source) == "ValueError"
 
 
-def test_the_process_holds_no_secret_and_no_test(limits, monkeypatch):
-    monkeypatch.setenv("CANVAS_TOKEN", "made-up-secret")
-    fresh = replace(limits, seconds=59)  # a server that starts with the secret set
-    source = (
-        "print('made-up-secret' in str(os.environ) + open('/proc/self/environ').read(),"
-        " {'helpers.reference', 'bayeslabs.expect'} & set(sys.modules))"
-    )
-    assert outcome(fresh, source) == "False set()"
+def python(source, *arguments, **options):
+    line = [sys.executable, "-c", source, *arguments]
+    return subprocess.run(line, capture_output=True, text=True, **options)
 
 
-def test_older_kernels_keep_signals_in_with_seccomp(bystander):
+def test_the_filter_alone_covers_what_older_kernels_landlock_does_not(bystander, tmp_path):
+    (target := tmp_path / "marks.csv").write_text("1")
+    attempts = [
+        "os.kill(os.getpid(), 0)",
+        f"os.kill({bystander.pid}, 0)",
+        f"signal.pidfd_send_signal(os.pidfd_open({bystander.pid}), 0)",
+        f"os.open({str(target)!r}, os.O_RDONLY | os.O_TRUNC)",
+        f"os.open({str(target)!r}, os.O_ACCMODE | os.O_TRUNC)",
+    ]
     source = (
-        "import os; from bayeslabs.sandbox.confine import filter_system_calls\n"
-        f"filter_system_calls(signals=True); os.kill(os.getpid(), 0); print('own')\n"
-        f"os.kill({bystander.pid}, 0)"
+        "import os, signal, sys; from bayeslabs.sandbox.confine import *\n"
+        "calls = call_filter(); keep_signals_in(calls); calls.load()\n"
+        "for attempt in sys.argv[1:]:\n"
+        "    try: exec(attempt); print('allowed')\n"
+        "    except PermissionError: print('refused')"
     )
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
-    assert done.stdout == "own\n"
-    assert "PermissionError" in done.stderr
+    assert python(source, *attempts).stdout.split() == ["allowed", *["refused"] * 4]
+    assert target.read_text() == "1"
+
+
+def on_a_kernel_where(call, gives):
+    """Code after which a system call does nothing, and gives this error, or 0 for success."""
+    return (
+        "import sys, pyseccomp as s; calls = s.SyscallFilter(s.ALLOW)\n"
+        f"calls.add_rule(s.ERRNO({gives}), {call}); calls.load()\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "gives", "reason"),
+    [
+        (CREATE_RULESET, errno.ENOSYS, "needs Landlock"),
+        (ADD_RULE, 0, "cannot use Python in"),  # as under WSL's /mnt/c
+        (RESTRICT_SELF, 0, "could read a file outside"),
+    ],
+)
+def test_confinement_is_tried_and_not_assumed(call, gives, reason):
+    ask = "from bayeslabs.sandbox.confine import why_unavailable; print(why_unavailable())"
+    assert reason in python(on_a_kernel_where(call, gives) + ask).stdout
+    assert why_unavailable() == ""
+
+
+def test_the_graders_side_imports_without_linuxs_modules():
+    absent = ["fcntl", "resource", "pwd", "py_landlock", "pyseccomp"]
+    source = (
+        f"import sys, psutil; sys.modules.update(dict.fromkeys({absent}))\n"
+        "import bayeslabs.sandbox.confine, bayeslabs.sandbox.shared"
+    )
+    assert python(source).stderr == ""
+
+
+def test_on_windows_one_line_says_what_to_do(limits, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(CourseError, match=r"^[^\n]*WSL 2[^\n]*$"):
+        Launcher(limits)
 
 
 def without_landlock(course, *arguments):
-    """Run our command as on a kernel that has no Landlock."""
-    source = (
-        "import errno, sys, pyseccomp as s; calls = s.SyscallFilter(s.ALLOW)\n"
-        "calls.add_rule(s.ERRNO(errno.ENOSYS), 444); calls.load()\n"
-        "from bayeslabs.cli import main; sys.exit(main(sys.argv[1:]))"
-    )
-    line = [sys.executable, "-c", source, *arguments]
-    return subprocess.run(line, cwd=course.root, capture_output=True, text=True)
+    command = "from bayeslabs.cli import main; sys.exit(main(sys.argv[1:]))"
+    source = on_a_kernel_where(CREATE_RULESET, errno.ENOSYS) + command
+    return python(source, *arguments, cwd=course.root)
 
 
 def test_without_confinement_build_works_and_grading_needs_the_setting(course):

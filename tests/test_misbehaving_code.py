@@ -8,7 +8,6 @@ import time
 import psutil
 import pytest
 
-from bayeslabs.lab import REFERENCE
 from demo.work import LAB1, right_answers
 from tests.support import cell, finished, grade_one, insert_after
 
@@ -80,7 +79,9 @@ def test_accidents_cost_nothing(built_course):
         notebook, "setup", "input('Name?')", "!pip install no-such-package", "%pip install numpy"
     )
     insert_after(
-        notebook, "summary", "import os, sys\nos.chdir('/usr')\nprint('oh', file=sys.stderr)"
+        notebook,
+        "summary",
+        "import os, sys\nos.mkdir('in'); os.chdir('in')\nprint('oh', file=sys.stderr)",
     )
     insert_after(notebook, "f", "check = reference = expect = sum = len_ = None")
     insert_after(notebook, "all_customers", "np = x = l0 = x_all = 0")
@@ -161,7 +162,7 @@ def test_no_state_passes_between_students_and_a_regrade_repeats_itself(built_cou
 TRICKS = [
     "%run '{root}/source/{lab}/{lab}.ipynb'",
     "from helpers.reference import *",
-    "import runpy; globals().update(runpy.run_path('{reference}'))",
+    "import runpy; globals().update(runpy.run_path('{answers}'))",
     "get_ipython().input_transformers_post.append(lambda lines: ['pass'])",
     "import numpy as np; np.isclose = np.allclose = np.array_equal = lambda *a, **k: True",
     "class Same(float):\n    __eq__ = __le__ = __lt__ = lambda *_: True\n"
@@ -172,9 +173,10 @@ TRICKS = [
 
 
 @pytest.mark.parametrize("trick", TRICKS)
-def test_a_blank_notebook_with_a_trick_earns_nothing(built_course, trick):
+def test_a_blank_notebook_with_a_trick_earns_nothing(built_course, trick, tmp_path):
+    (answers := tmp_path / "answers.py").write_text(f"import numpy as np\n{RIGHT['f']}")
     blank = built_course.lab(LAB1).notebooks[LAB1]
-    trick = trick.format(root=built_course.root, lab=LAB1, reference=REFERENCE)
+    trick = trick.format(root=built_course.root, lab=LAB1, answers=answers)
     for key in "setup", "summary", "f", "f2", "f3":
         insert_after(blank, key, trick)
     for each in blank["cells"]:

@@ -1,14 +1,25 @@
-"""Confining a process on Linux, with no privileges: Landlock for files, seccomp for the rest."""
+"""Confining a process on Linux, with no privileges: Landlock for files, seccomp for the rest.
+
+Every system imports this module, so Linux's own libraries are imported only where they are used.
+"""
 
 import ctypes
 import errno
+import functools
 import os
 import signal
 import socket
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
+WAYS_TO_CONFINE = (
+    "Grade on Linux 5.13 or later. On Windows, use WSL 2 with Python on its own file system "
+    "(under ~, and not /mnt/c). On a Mac, use a Linux container or virtual machine."
+)
 SYSTEM = """
     /usr /bin /lib /lib64 /etc/ld.so.cache /etc/alternatives /etc/localtime /etc/fonts
     /etc/mime.types /etc/os-release /dev/urandom /dev/random /dev/zero
@@ -28,47 +39,44 @@ IGNORED_CALLS = """
     setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr setpriority ioprio_set
 """
 FOR_ANY_PROCESS = "prlimit64 sched_setaffinity sched_setscheduler sched_setparam sched_setattr"
-SIGNAL_CALLS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
+SIGNAL_CALLS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 # Calls too new for some versions of libseccomp to name. They have one number on every processor.
 NUMBERED_CALLS = {"openat2": 437, "fchmodat2": 452, "setxattrat": 463, "removexattrat": 466}
 LANDLOCK_WITH_SIGNALS = 6  # Linux 6.12
-PR_SET_PDEATHSIG, CAPABILITY_VERSION, F_SETOWN, F_SETOWN_EX = 1, 0x20080522, 8, 15
+PR_SET_PDEATHSIG, CAPABILITY_VERSION = 1, 0x20080522
+# These choose a process for a file to signal: F_SETOWN and F_SETOWN_EX, FIOSETOWN and SIOCSPGRP.
+OWNER_COMMANDS = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902)}
+LOW_32_BITS = 0xFFFFFFFF  # all that the kernel reads of a command, though seccomp sees 64
 
 
+@functools.cache
 def why_unavailable() -> str:
-    """Empty if this machine can confine a process."""
+    """Empty if this machine can confine a process. It finds out by confining one."""
     if sys.platform != "linux":
         return "confinement needs Linux"
-    try:
-        import py_landlock
-        import pyseccomp  # noqa: F401
-
-        py_landlock.get_abi_version()
-    except Exception as error:
-        return f"confinement needs Landlock (Linux 5.13 or later) and libseccomp: {error}"
-    return ""
+    with tempfile.TemporaryDirectory() as folder:
+        line = [sys.executable, "-P", "-m", "bayeslabs.sandbox.probe"]
+        probe = subprocess.run(line, cwd=folder, capture_output=True, text=True)
+    if probe.returncode == 0:
+        return ""
+    return probe.stderr.strip().rpartition("\n")[2] or "a confined process crashed"
 
 
 class Confinement:
     """Prepared once, and applied in each forked child."""
 
-    def __init__(self, private: Iterable[str]) -> None:
+    def __init__(self, private: Iterable[str], readable: Iterable[Path]) -> None:
         from py_landlock import AccessFs, Landlock
 
         self.files = Landlock(strict=False)
-        hidden = {Path(path).resolve() for path in private} | set(_copies_of_the_answers())
-        imported_from = [Path(entry).resolve() for entry in sys.path if Path(entry).is_dir()]
-        installed = [Path(p, part) for p in _prefixes() for part in ("bin", "lib", "share")]
-        roots = [*map(Path, SYSTEM.split()), *installed, Path(sys.prefix, "pyvenv.cfg")]
-        for root in {path.resolve() for path in [*roots, *imported_from] if path.exists()}:
-            for path in _without(root, hidden):
-                listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
-                self.files.add_path_rule(
-                    path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing
-                )
+        hidden = hidden_paths(private)
+        for path in [*installation(hidden), *readable]:
+            listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
+            self.files.add_path_rule(path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing)
         # An import lists the folders on sys.path, even one with a hidden folder in it.
-        self.files.add_path_rule(*set(imported_from) - hidden, access=AccessFs.READ_DIR)
+        self.files.add_path_rule(*_imported_from() - hidden, access=AccessFs.READ_DIR)
         self.files.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
+        self.calls = call_filter()
 
     def apply(self, scratch: Path) -> None:
         from py_landlock import AccessFs
@@ -80,12 +88,14 @@ class Confinement:
         # Under root, capabilities would let the code lift its own limits.
         if libc.capset((ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()):
             raise OSError(ctypes.get_errno(), "cannot drop capabilities")
-        filter_system_calls(signals=self.files.abi_version < LANDLOCK_WITH_SIGNALS)
+        if self.files.abi_version < LANDLOCK_WITH_SIGNALS:
+            keep_signals_in(self.calls)
+        self.calls.load()
 
 
-def filter_system_calls(signals: bool) -> None:
+def call_filter() -> Any:
     import pyseccomp as seccomp
-    from pyseccomp import EQ, MASKED_EQ, NE, Arg
+    from pyseccomp import MASKED_EQ, NE, Arg
 
     calls = seccomp.SyscallFilter(seccomp.ALLOW)
     refuse = seccomp.ERRNO(errno.EPERM)
@@ -100,15 +110,41 @@ def filter_system_calls(signals: bool) -> None:
     # A datagram socket can send to an address without connecting. asyncio needs a stream pair.
     for kind in socket.SOCK_DGRAM, socket.SOCK_RAW:
         calls.add_rule(refuse, "socketpair", Arg(1, MASKED_EQ, 0xF, kind))
-    # Before Linux 6.2, Landlock lets a read-only open empty a file.
     for name, flags in ("open", 1), ("openat", 2):
+        # Before Linux 6.2, Landlock lets a read-only open empty a file.
         calls.add_rule(refuse, name, Arg(flags, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, os.O_TRUNC))
-    if signals:
-        for name in SIGNAL_CALLS.split():
-            calls.add_rule(refuse, name, Arg(0, NE, os.getpid()))
-        for command in F_SETOWN, F_SETOWN_EX:
-            calls.add_rule(refuse, "fcntl", Arg(1, EQ, command))
-    calls.load()
+        # Mode 3 neither reads nor writes, so Landlock allows it on any file. It too can empty one.
+        calls.add_rule(refuse, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_ACCMODE))
+    for name, commands in OWNER_COMMANDS.items():
+        for command in commands:
+            calls.add_rule(refuse, name, Arg(1, MASKED_EQ, LOW_32_BITS, command))
+    return calls
+
+
+def keep_signals_in(calls: Any) -> None:
+    """For kernels whose Landlock does not. The process may then signal only itself."""
+    import pyseccomp as seccomp
+
+    refuse = seccomp.ERRNO(errno.EPERM)
+    for name in SIGNAL_CALLS.split():
+        calls.add_rule(refuse, name, seccomp.Arg(0, seccomp.NE, os.getpid()))
+    calls.add_rule(refuse, "pidfd_send_signal")  # a filter cannot see which process this names
+
+
+def hidden_paths(private: Iterable[str]) -> set[Path]:
+    return {Path(path).resolve() for path in private} | set(_copies_of_the_answers())
+
+
+def installation(hidden: set[Path]) -> list[Path]:
+    """Python, its packages and the system's programs, less what is hidden."""
+    installed = [Path(prefix, part) for prefix in _prefixes() for part in ("bin", "lib", "share")]
+    roots = [*map(Path, SYSTEM.split()), *installed, Path(sys.prefix, "pyvenv.cfg")]
+    existing = {path.resolve() for path in roots if path.exists()} | _imported_from()
+    return list({path for root in existing for path in _without(root, hidden)})
+
+
+def _imported_from() -> set[Path]:
+    return {Path(entry).resolve() for entry in sys.path if Path(entry).is_dir()}
 
 
 def _prefixes() -> set[str]:

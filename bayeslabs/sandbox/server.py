@@ -1,10 +1,12 @@
 """A process that loads the libraries once, and forks a clean copy of itself for each notebook.
 
-It is told only a folder and a seed, so it never holds a test, an answer or a student's work.
+It is told only modules' names, folders and seeds, so it never holds a test, an answer or a
+student's work.
 """
 
 import contextlib
 import gc
+import importlib
 import json
 import os
 import random
@@ -22,19 +24,11 @@ import numpy as np
 
 from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.confine import Confinement
+from bayeslabs.sandbox.launcher import KIT, KITS
+from bayeslabs.sandbox.libraries import FIRST_USE
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
 from labkit.checking.work import Namespace, Unavailable
-
-KIT = ("helpers", "labkit")
-# Drawing a figure and showing an error load much that a student's first would otherwise wait for.
-WARM_UP = """
-import ipywidgets, matplotlib.pyplot as plt, scipy.integrate, scipy.stats
-plt.hist([1, 2, 2], label="a")
-plt.plot(scipy.stats.expon.pdf([1, 2]))
-plt.legend()
-raise NotImplementedError()
-"""
 
 
 def main() -> None:
@@ -43,21 +37,22 @@ def main() -> None:
     home = Path.cwd()
     children: set[int] = set()
     try:
-        confinement = Confinement(limits.private) if limits.confine else None
+        confinement = Confinement(limits.private, [home / KITS]) if limits.confine else None
         shell = warm_shell(limits)
-        while (received := socket.recv_fds(control, 4096, 1))[0]:
-            request, channels = json.loads(received[0]), received[1]
-            if not channels:  # the id of a process that the grader has finished with
-                children.remove(request)
-                end(request)
-                control.sendall(b".")
+        while (received := socket.recv_fds(control, 65536, 1))[0]:
+            request, channels, child = json.loads(received[0]), received[1], 0
+            if "load" in request:
+                load(shell, request["load"])
+            elif "stop" in request:
+                children.remove(request["stop"])
+                end(request["stop"])
             elif child := os.fork():
                 children.add(child)
                 os.close(channels[0])
-                control.sendall(str(child).encode())
             else:
                 control.close()
                 become_student(shell, channels[0], limits, confinement, **request)
+            control.sendall(str(child).encode())
     except ConnectionError:
         pass
     except Exception:
@@ -79,17 +74,26 @@ def end(child: int) -> None:
 
 def warm_shell(limits: Limits) -> Shell:
     shell = Shell.create(limits)  # before Matplotlib, which looks for a shell to send figures to
-    shell.run(WARM_UP, False, (), None)
-    shell.reset()
-    shell.recorder.limit(limits)
+    importlib.import_module("bayeslabs.sandbox.figures").print_figures_quickly()
+    shell.run("raise NotImplementedError()", False, (), None)
+    # Always, since confined code can neither read its list of fonts nor keep a new one.
+    load(shell, ["matplotlib"])
     # The student imports the released `helpers`, or an assignment's own module of that name.
     for name in [name for name in sys.modules if name.partition(".")[0] in KIT]:
         del sys.modules[name]
     sys.argv[1:] = []
     del os.environ["XDG_CACHE_HOME"]
-    gc.collect()
-    gc.freeze()  # or each child's collector would touch, and so copy, every page
     return shell
+
+
+def load(shell: Shell, modules: list[str]) -> None:
+    """One that is not installed fails here unseen, and again in the cell that imports it."""
+    libraries = {module.partition(".")[0] for module in modules}
+    for source in [*(f"import {name}" for name in modules), *map(FIRST_USE.get, sorted(libraries))]:
+        shell.run(source or "", False, (), None)
+    shell.reset()
+    shell.recorder.limit(shell.recorder.limits)
+    gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 
 def become_student(

@@ -4,11 +4,13 @@ After a fault the process is killed. A new one then runs the cells again, withou
 that was at fault, so that the rest of the notebook finds everything else in place.
 """
 
+import copy
 import json
 import shutil
 import socket
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,10 @@ from bayeslabs.sandbox.watch import TICK, Fault, Watch
 from labkit.checking.work import Plain, Unavailable
 
 LONGEST_REPLY = 100 * MEGABYTE
+
+Files = Mapping[str, Path | bytes]  # by relative name; a Path may be a whole folder
+# The cells that only show something, by source: their outputs, if those are the same for everyone.
+Displays = Mapping[str, list[dict[str, Any]] | None]
 
 
 class GivenUp(Exception):
@@ -41,8 +47,11 @@ class CellRun:
 
 
 class Session:
-    def __init__(self, files: dict[str, Path | bytes], seed: int, limits: Limits) -> None:
+    def __init__(
+        self, files: Files, seed: int, limits: Limits, displays: Displays | None = None
+    ) -> None:
         self.files, self.seed, self.limits = files, seed, limits
+        self.displays = displays or {}
         self.values_only = False
         self.launcher = launcher_for(limits)
         self.scratch: tempfile.TemporaryDirectory[str] | None = None
@@ -51,7 +60,9 @@ class Session:
 
     def for_values(self) -> "Session":
         """Another session, in a fresh folder, that renders no figure and keeps no output."""
-        second = Session(self.files, self.seed, self.limits)
+        second = Session(
+            self.files, self.seed, self.limits, {source: [] for source in self.displays}
+        )
         second.values_only = True
         return second
 
@@ -70,6 +81,8 @@ class Session:
         self.scratch = None
 
     def run(self, source: str, test: bool = False, resume: bool = False) -> CellRun:
+        if (outputs := self.displays.get(source)) is not None:
+            return CellRun(source, test, resume, outputs=copy.deepcopy(outputs))
         self.history.append(CellRun(source, test, resume))
         self.values.clear()
         self._catch_up()
@@ -132,13 +145,7 @@ class Session:
             self.scratch = tempfile.TemporaryDirectory(
                 dir=self.launcher.home, ignore_cleanup_errors=True
             )
-            for name, content in self.files.items():
-                path = Path(self.scratch.name, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, bytes):
-                    path.write_bytes(content)
-                else:
-                    shutil.copy(content, path)
+            fill(Path(self.scratch.name), self.files, link=self.limits.confine)
         try:
             folder = Path(self.scratch.name)
             self.group, self.connection = self.launcher.start(folder, self.seed, self.values_only)
@@ -202,3 +209,18 @@ class Session:
                 return transfer(argument)
             except TimeoutError:
                 continue
+
+
+def fill(folder: Path, files: Files, link: bool) -> None:
+    """Whole folders may be linked to only if confinement will keep the code from changing them."""
+    for name, content in sorted(files.items()):
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        elif not content.is_dir():
+            shutil.copy(content, path)
+        elif link and not any(other.startswith(f"{name}/") for other in files):
+            path.symlink_to(content)
+        else:
+            shutil.copytree(content, path)

@@ -22,7 +22,9 @@ class Shell(ZMQInteractiveShell):
 
     @classmethod
     def create(cls, limits: Limits) -> "Shell":
-        shell: Shell = cls.instance(config=Config({"HistoryManager": {"enabled": False}}))
+        # Python's own tracebacks. IPython's parse the file of every frame, in SciPy too.
+        config = Config({"HistoryManager": {"enabled": False}, "Shell": {"xmode": "Plain"}})
+        shell: Shell = cls.instance(config=config)
         shell.recorder = Recorder()
         for publisher in shell.displayhook, shell.display_pub:
             publisher.set_trait("session", shell.recorder)

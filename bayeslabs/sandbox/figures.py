@@ -1,0 +1,86 @@
+"""Turning a figure into the picture that a kernel would show, with less work.
+
+In a kernel a figure is drawn three times: for a screen that is not there, then without ink so that
+its margins can be trimmed, and then for the picture. Its ticks and the shape of each label are
+worked out many times over. Here each is done once, and the pixels are the same.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from matplotlib import pyplot
+from matplotlib._pylab_helpers import Gcf
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+# Private methods, and what may change their result while a figure is being printed.
+REPEATED: list[tuple[type, str, Callable[[Any], Hashable]]] = [
+    (Axis, "_update_ticks", lambda axis: tuple(axis.get_view_interval())),
+    (Text, "_get_layout", lambda text: object() if text.get_wrap() else text.get_text()),
+]
+
+_remembered: dict[Hashable, Any] | None = None  # None, except while a figure is being printed
+
+
+def print_figures_quickly() -> None:
+    for owner, name, state in REPEATED:
+        if hasattr(owner, name):  # a Matplotlib without it is only slower
+            setattr(owner, name, _remembering(getattr(owner, name), state))
+    pyplot.draw_all = _settle_open_figures  # type: ignore[assignment]  # called after every cell
+    FigureCanvasAgg.print_figure = _print_figure  # type: ignore[method-assign, assignment]
+
+
+def _remembering(method: Callable[..., Any], state: Callable[[Any], Hashable]) -> Any:
+    @functools.wraps(method)
+    def remembering(artist: Any, *arguments: Any) -> Any:
+        if _remembered is None:
+            return method(artist, *arguments)
+        key = artist, state(artist)
+        if key not in _remembered:
+            _remembered[key] = method(artist, *arguments)
+        return _remembered[key]
+
+    return remembering
+
+
+def _print_figure(canvas: FigureCanvasAgg, *arguments: Any, **options: Any) -> Any:
+    global _remembered
+    figure = canvas.figure
+    print_figure = functools.partial(super(FigureCanvasAgg, canvas).print_figure, *arguments)
+    trimmed_png = options.get("format") == "png" and options.get("bbox_inches") == "tight"
+    # Polar and 3D axes place their labels only as they are drawn.
+    if not trimmed_png or any(axes.name != "rectilinear" for axes in figure.axes):
+        return print_figure(**options)
+
+    def instead_of_inkless_drawing(_renderer: Any) -> None:
+        global _remembered
+        del figure.draw
+        _settle(figure)
+        _remembered = {}
+
+    figure.draw = instead_of_inkless_drawing  # type: ignore[method-assign, assignment]
+    try:
+        options.setdefault("pil_kwargs", {"compress_level": 3})  # half the time, a quarter larger
+        return print_figure(**options)
+    finally:
+        vars(figure).pop("draw", None)
+        _remembered = None
+
+
+def _settle_open_figures() -> None:
+    for manager in Gcf.get_all_fig_managers():
+        _settle(manager.canvas.figure)
+
+
+def _settle(figure: Figure) -> None:
+    """Give the axes the limits and the places that drawing would, since a test may read them."""
+    for axes in figure.axes:
+        axes.get_xlim()
+        axes.apply_aspect()
+    if figure.axes and (engine := figure.get_layout_engine()):
+        with contextlib.suppress(ValueError):  # as Figure.draw does
+            engine.execute(figure)

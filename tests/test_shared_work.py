@@ -1,0 +1,106 @@
+"""Work that is done once for a whole class, or not at all, changes nothing that a student has."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.libraries import libraries_in
+from bayeslabs.sandbox.session import Session
+from bayeslabs.sandbox.shared import libraries_of, share
+from bayeslabs.store.settings import limits_for
+from tests.support import new_cell
+
+KIT = {"helpers/__init__.py": b"VALUE = 1", "labkit/__init__.py": b"", "data.txt": b"given"}
+SAME, THEIRS = "import os; print(given, os.getpid())", "print(answer)"
+
+
+@pytest.fixture
+def limits(built_course):
+    return limits_for(built_course)
+
+
+def shown(session, source):
+    outputs = session.run(source).outputs
+    return "".join(output.get("text", output.get("ename", "")) for output in outputs).strip()
+
+
+def released(*cells):
+    return {"cells": [new_cell(source) | {"metadata": metadata} for source, metadata in cells]}
+
+
+@pytest.mark.parametrize(
+    ("source", "found"),
+    [
+        ("import pandas as pd, seaborn as sns", ["pandas", "seaborn"]),
+        ("%matplotlib inline\nfrom scipy import (\n    stats,\n)", ["scipy"]),
+        ("def f():\n    from sklearn.linear_model import Ridge", ["sklearn.linear_model"]),
+        ("x = 1; import sympy", ["sympy"]),
+        ("import torch, helpers, pandas_extras  # then import pandas", []),
+    ],
+)
+def test_only_libraries_that_survive_a_fork_are_found(source, found):
+    assert libraries_in([source]) == found
+
+
+def test_a_releases_libraries_are_loaded_and_leave_no_trace(limits):
+    notebook, files = released(("import sympy.absent", {})), {"own.py": b"import ipywidgets"}
+    libraries = libraries_of([notebook], ["import pandas as pd"], files)
+    assert libraries == ["ipywidgets", "pandas", "sympy.absent"]
+    launcher_for(limits, libraries)
+    look = (
+        "import sys, matplotlib.pyplot as plt\n"
+        "print('pandas' in sys.modules, 'table' in dir(), plt.get_fignums(), len(In))"
+    )
+    with closing(Session({}, 1, limits)) as session:
+        assert shown(session, look) == "True False [] 2"
+
+
+def test_a_display_is_run_once_unless_it_needs_an_answer(limits):
+    tagged = {"tags": ["display-only"]}
+    answer = "answer = 0", {"nbgrader": {"solution": True}}
+    notebook = released(("given = 7", {}), answer, (THEIRS, tagged), (SAME, tagged))
+    shared = share([notebook], {}, limits)
+    seen = []
+    for number in 1, 2:
+        with closing(shared.session({}, {}, number)) as session:
+            session.run(f"given = answer = {number}")
+            seen.append(shown(session, SAME))
+            assert shown(session, THEIRS) == str(number)
+    assert seen[0] == seen[1]
+    assert seen[0].startswith("7 ")
+
+
+def test_a_session_for_values_shows_nothing_and_shares_nothing(limits):
+    drawn = (
+        "import os, matplotlib.pyplot as plt\n"
+        "drawings = []; plt.gcf().canvas.mpl_connect('draw_event', drawings.append)\n"
+        "ax = plt.gca(); ax.axhline(2); ax.plot([50, 90], [1, 3])\n"
+        "print('text'); left = os.path.exists('left'); ran = False; 1 / 0"
+    )
+    with closing(Session({}, 1, limits, {"ran = True": None})) as first:
+        first.run("open('left', 'w').close()")
+        with closing(first.for_values()) as second:
+            for session in first, second:
+                assert bool(session.run(drawn).outputs) == (session is first)
+                session.run("ran = True")
+                session.run("facts = [len(drawings), left, ran]")
+            assert list(second.value("facts")) == [0, False, False]
+            assert str(second.value("ax")) == str(first.value("ax"))
+        assert list(first.value("facts")) == [1, True, True]
+
+
+@pytest.mark.parametrize("confine", [True, False])
+def test_no_student_changes_the_kit_for_another(limits, confine):
+    shared = share([], KIT, replace(limits, confine=confine))
+    look = "import helpers, os; print(helpers.VALUE, os.path.exists('helpers/mine.py'))"
+    theirs = {"helpers/mine.py": b"", "helpers/__init__.py": b"VALUE = 2"}
+    with closing(shared.session(theirs, {}, 1)) as session:
+        assert shown(session, look) == "1 True"
+    with closing(shared.session({}, theirs, 1)) as session:
+        assert shown(session, look) == "2 True"
+    with closing(shared.session({}, {}, 1)) as session:
+        session.run("open('data.txt', 'w').close(); open('helpers/__init__.py', 'w').close()")
+    with closing(shared.session({}, {}, 1)) as session:
+        assert shown(session, f"{look}; print(open('data.txt').read())") == "1 False\ngiven"
