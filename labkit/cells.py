@@ -8,3 +8,8 @@ Notebook = dict[str, Any]
 
 def flags(cell: Cell) -> dict[str, Any]:
     return dict(cell["metadata"].get("nbgrader") or {})
+
+
+def is_added(cell: Cell) -> bool:
+    """Whether the student added the cell. The build makes a lab's own text read-only."""
+    return cell["metadata"].get("editable") is not False and not flags(cell)

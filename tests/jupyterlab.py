@@ -50,7 +50,7 @@ def browser_page(width=1280, height=900):
 
 
 @contextmanager
-def jupyterlab(folder, notebook=None):
+def jupyterlab(folder, notebook=None, browser=browser_page):
     """Serve `folder` and yield a logged-in page, with `notebook` open and its kernel ready.
 
     Reach another address on the server with `page.goto(urljoin(page.url, "/formgrader"))`.
@@ -71,14 +71,14 @@ def jupyterlab(folder, notebook=None):
             stderr=log,
         )
         try:
-            with browser_page() as page:
+            with browser() as page:
                 url = _address(server, Path(home))
                 where = f"/lab/tree/{quote(str(notebook))}" if notebook else "/lab"
                 page.goto(urljoin(url, f"{where}?token={token}"))
-                page.wait_for_selector(".jp-DirListing")
+                page.locator(".jp-DirListing").wait_for()
                 if notebook:
-                    page.get_by_text("| Idle").wait_for()
-                page.wait_for_selector("#jupyterlab-splash", state="detached")
+                    wait_until_idle(page)
+                page.locator("#jupyterlab-splash").wait_for(state="detached")
                 yield page
         finally:
             server.terminate()  # the server stops its kernels
@@ -87,9 +87,14 @@ def jupyterlab(folder, notebook=None):
             server.kill()
 
 
+def wait_until_idle(page):
+    page.locator(".jp-StatusBar-TextItem", has_text="| Idle").wait_for()
+
+
 def run_menu(page, menu, item):
-    page.locator(".lm-MenuBar-itemLabel").get_by_text(menu, exact=True).click()
-    page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+    """Each is the first whose label holds that text."""
+    page.locator(".lm-MenuBar-itemLabel", has_text=menu).first.click()
+    page.locator(".lm-Menu-itemLabel", has_text=item).first.click()
 
 
 def _address(server, home):

@@ -96,7 +96,7 @@ def prepare(course: Course, lab: str) -> tuple[dict[str, Stripped], dict[str, by
     files = {name: path.read_bytes() for name, path in course.source_files(lab).items()}
     is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     if is_lab:
-        files = student_kit(lab, {s: nb.source for s, nb in notebooks.items()}) | files
+        files = student_kit(lab, {s: nb.source for s, nb in notebooks.items()}, files) | files
         for cell in (
             cell for stripped in notebooks.values() for cell in stripped.released["cells"]
         ):

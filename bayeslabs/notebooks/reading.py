@@ -130,7 +130,7 @@ def _embedded(payload: bytes) -> Notebook:
         version = data["format"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise Unreadable("the notebook inside the file is damaged") from error
-    if version != embedding.FORMAT:
+    if version not in (1, embedding.FORMAT):
         raise Unreadable(f"it has hand-in format {version!r}, which needs a newer bayeslabs")
     return _tidy(data.get("notebook"))
 
