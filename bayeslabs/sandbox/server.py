@@ -23,12 +23,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bayeslabs.sandbox import wire
+from bayeslabs.sandbox.aside import aside
 from bayeslabs.sandbox.confine import Confinement
 from bayeslabs.sandbox.launcher import KIT, KITS
 from bayeslabs.sandbox.libraries import FIRST_USE
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
 from labkit.checking.work import Namespace, Unavailable
+from labkit.diagnosing.misses import diagnose
 
 
 def main() -> None:
@@ -136,6 +138,8 @@ def become_student(
 
 
 def answer(shell: Shell, name: str = "", arguments: Any = None, **cell: Any) -> Any:
+    if "wanted" in cell:
+        return aside(lambda: diagnose(names=shell.user_ns, **cell))
     if cell:
         return shell.run(**cell)
     work = Namespace(shell.user_ns)

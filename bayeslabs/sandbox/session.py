@@ -23,6 +23,7 @@ from bayeslabs.sandbox.watch import TICK, Fault, Watch
 from labkit.checking.work import Plain, Unavailable
 
 LONGEST_REPLY = 100 * MEGABYTE
+LONGEST_DIAGNOSIS = 600
 
 Files = Mapping[str, Path | bytes]  # by relative name; a Path may be a whole folder
 # The cells that only show something, by source: their outputs, if those are the same for everyone.
@@ -95,6 +96,26 @@ class Session:
 
     def call(self, name: str, arguments: list[Any]) -> Plain:
         return self._ask(name, arguments)
+
+    def diagnose(
+        self, rules: list[dict[str, Any]], wanted: list[int], stated: list[float]
+    ) -> list[list[str]]:
+        """As `labkit.diagnosing.misses.diagnose`. It counts towards no limit, even if it fails."""
+        self._catch_up()
+        try:
+            reply = self._request(rules=rules, wanted=wanted, stated=stated)
+        except Fault:
+            self.close()
+            reply = None
+        self.watch.seconds = 0
+        if not isinstance(reply, list) or len(reply) != len(rules):
+            return [[] for _ in rules]
+        return [
+            [str(text)[:LONGEST_DIAGNOSIS] for text in told[:3]]
+            if isinstance(told, list) and len(told) > 1
+            else []
+            for told in reply
+        ]
 
     def _ask(self, name: str, arguments: list[Any] | None) -> Plain:
         if name in self.stuck:

@@ -14,7 +14,7 @@ NUMPY = "exp|log|log10|sqrt|mean|median|var|std|prod|cumsum|quantile|percentile|
 
 # What a cell looks like when R is the cause. R's `a <- 1` is a comparison in Python.
 IN_SOURCE = {
-    r"^\s*\w+\s*<-": "Python assigns with `=`. R's `<-` is read as \"less than minus\".",
+    r"^\s*\w+\s*<-": 'Python assigns with `=`. R\'s `<-` is read as "less than minus".',
     r"\bfunction\s*\(": "That is R's way to write a function. Python starts one with `def`.",
     r"^\s*(for|if|while)\s*\(.*\{\s*$": "Python has no braces. End the line with `:` and indent.",
 }

@@ -4,7 +4,8 @@ The edit is never shown. It only tells us which slip they made, and in which lin
 """
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -20,15 +21,30 @@ from .rehearsal import Rehearsal
 from .sites import sites, unused_parameters
 
 SECONDS = 1.0  # of processor time, for one exercise
-TIERS_ON_WEAK_EVIDENCE = 3
+TIERS_ON_WEAK_EVIDENCE = 3  # where no rule knows the right value to many digits
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     message: str
-    mistake: str
-    edit: Edit | None = None
+    mistake: str  # in words that do not depend on how the student wrote it
+    mended: Sequence[str] = ()  # their statements without the slip
     is_slip: bool = False  # one edit to a function's formula mends it
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A rule that was not met, and the code behind it."""
+
+    name: str
+    goal: list[Rule]  # that rule first, then those that an edit must meet as well
+    cell: list[ast.stmt]
+    statements: list[ast.stmt]
+    rehearsal: Rehearsal
+
+    def is_mended_by(self, texts: Sequence[str]) -> bool:
+        names = self.rehearsal.run(texts)
+        return all(_meets(replace(r, right=r.exact or r.right), names) for r in self.goal)
 
 
 def diagnose(
@@ -40,124 +56,107 @@ def diagnose(
     """
     found: dict[int, Diagnosis] = {}
     rehearsal = Rehearsal(names, SECONDS)
-    with rehearsal.quietly():
-        case = Case([from_json(rule) for rule in rules], rehearsal, stated)
-        for position in wanted:
-            if position not in found and (diagnosis := case.diagnose(position)):
-                found[position] = diagnosis
-                found |= dict.fromkeys(case.mended_by(diagnosis, position, wanted), diagnosis)
+    with contextlib.suppress(Exception), rehearsal.quietly():  # no diagnosis is better than a crash
+        _diagnose_each(list(map(from_json, rules)), wanted, rehearsal, stated, found)
     told = {p: [d.message, d.mistake, *["slip"] * d.is_slip] for p, d in found.items()}
     return [told.get(position, []) for position in range(len(rules))]
 
 
-class Case:
-    """One exercise of one student."""
+def _diagnose_each(
+    rules: list[Rule],
+    wanted: list[int],
+    rehearsal: Rehearsal,
+    stated: list[float],
+    found: dict[int, Diagnosis],
+) -> None:
+    """Adds to `found` as it goes, since the time may run out."""
+    subjects = [names_in(rule.subject)[0] for rule in rules]
+    met = [_meets(rule, rehearsal.run([]) if rule.arguments else rehearsal.names) for rule in rules]
+    cells = program.cells_run()
+    for position in wanted:
+        rule, name = rules[position], subjects[position]
+        cases = [p for p in wanted if _is_same_function(rules[p], rule)]
+        if cases and cases[0] != position:
+            found |= {position: found[cases[0]]} if cases[0] in found else {}
+            continue
+        cell = program.answer_cell(cells, name)
+        statements = program.behind(name, cell, set(subjects) - {name}, rule.form.kind == "plot")
+        miss = Miss(name, _goal(rule, rules, met), cell, statements, rehearsal)
+        used = set().union(*map(program.read, statements)) - {name}
+        causes = [p for p in range(position) if not met[p] and subjects[p] in used]
+        if not causes:
+            diagnosis = _diagnosis(miss, subjects, stated)
+        else:  # an edit here would only make up for the earlier miss
+            diagnosis = _carried_over(miss, found.get(causes[0]))
+        if diagnosis:
+            found[position] = diagnosis
 
-    def __init__(self, rules: list[Rule], rehearsal: Rehearsal, stated: list[float]) -> None:
-        self.rules, self.rehearsal, self.stated = rules, rehearsal, stated
-        self.cells = program.cells_run()
-        self.subjects = [names_in(rule.subject)[0] for rule in rules]
-        actual = rehearsal.names
-        self.met = [_meets(rule, actual) for rule in rules]
-        self.tried: set[Any] = set()
 
-    def diagnose(self, position: int) -> Diagnosis | None:
-        rule, name = self.rules[position], self.subjects[position]
-        task = (rule.subject, rule.part) if rule.arguments is not None else position
-        if task in self.tried:
-            return None
-        self.tried.add(task)
-        cell = program.answer_cell(self.cells, name)
-        is_plot = rule.form.kind == "plot"
-        statements = program.behind(name, cell, set(self.subjects) - {name}, is_plot)
-        earlier_misses = {self.subjects[p] for p in range(position) if not self.met[p]} - {name}
-        if earlier_misses & set().union(*map(program.read, statements)):
-            return None  # whatever mended this would only make up for that
-        goal = self._goal(position)
-        texts = program.as_text(statements)
+def _goal(missed: Rule, rules: list[Rule], met: list[bool]) -> list[Rule]:
+    """That rule, a function's other cases, and what the same name has got right already."""
+    others = [
+        rule
+        for rule, is_met in zip(rules, met, strict=True)
+        if rule.subject == missed.subject and rule is not missed
+        if _is_same_function(rule, missed) or (is_met and not hasattr(rule.right, "units"))
+    ]
+    return [missed, *others]
 
-        def passes(variation: Sequence[str]) -> bool:
-            names = self.rehearsal.run(variation)
-            return all(_meets(rule, names, exactly=True) for rule in goal)
 
-        if not statements or is_plot and not self._has_drawing(name):
-            return self._misnamed(name, cell, passes) or self._edited(texts, cell, rule, passes)
-        if passes(texts):
-            return None  # the cause is not in these statements
-        return self._edited(texts, cell, rule, passes) or _read_off(statements, self.rehearsal)
+def _is_same_function(one: Rule, other: Rule) -> bool:
+    is_call = one.arguments is not None and type(one.right) is type(other.right)
+    return is_call and (one.subject, one.returned) == (other.subject, other.returned)
 
-    def mended_by(self, diagnosis: Diagnosis, position: int, wanted: list[int]) -> list[int]:
-        """The other wanted rules that have the same cause."""
-        name = self.subjects[position]
-        if self.rules[position].arguments is not None:
-            return [p for p in wanted if self._goal(p) == self._goal(position)]
-        return []
 
-    def _goal(self, position: int) -> list[Rule]:
-        """That rule, a function's other cases, and what the same name has got right already."""
-        missed = self.rules[position]
-
-        def is_same_function(rule: Rule) -> bool:
-            return rule.arguments is not None and rule.part == missed.part
-
-        others = [
-            rule
-            for rule, met in zip(self.rules, self.met, strict=True)
-            if rule.subject == missed.subject and rule is not missed
-            if is_same_function(rule) or (met and not hasattr(rule.right, "missing"))
-        ]
-        return [missed, *others]
-
-    def _has_drawing(self, name: str) -> bool:
-        ax = self.rehearsal.names.get(name)
-        return isinstance(ax, Axes) and ax.has_data()
-
-    def _misnamed(self, name: str, cell: list[ast.stmt], passes: Any) -> Diagnosis | None:
-        for other in sorted(set().union(*map(program.bound, cell)) - set(self.subjects)):
-            texts = program.as_text(program.behind(other, cell, (), True))
-            if passes([*texts, f"{name} = {other}"]):
-                said = f"You called it `{other}`, but the question asks for the name `{name}`."
-                return Diagnosis(said, "The answer is under another name.")
+def _carried_over(miss: Miss, cause: Diagnosis | None) -> Diagnosis | None:
+    if not cause or not cause.mended:
         return None
-
-    def _edited(
-        self, texts: list[str], cell: list[ast.stmt], rule: Rule, passes: Callable[..., bool]
-    ) -> Diagnosis | None:
-        here = set().union(*map(program.bound, cell))
-        still_read = set().union(*(program.read(ast.parse(text).body[0]) for text in texts))
-        rebound = set().union(*(program.bound(ast.parse(text).body[0]) for text in texts))
-        earlier = {
-            name: value
-            for name, value in self.rehearsal.names.items()
-            if _is_variable(name, value) and name not in rebound
-            if name not in here or name in still_read or name not in self.subjects
-        }
-        places = list(sites(texts, earlier, self.stated))
-        most = None if getattr(rule, "exact", None) else TIERS_ON_WEAK_EVIDENCE
-        for edits in islice(tiers(places), most):
-            fits: list[Edit] = []
-            for edit in edits:
-                if not any(_is_alike(edit, fit) for fit in fits) and passes(edit.applied(texts)):
-                    fits.append(edit)
-            if fits:
-                return _worded(fits, rule)
-        return None
+    for statements in miss.statements[-1:], miss.statements:
+        mended = [*cause.mended, *program.as_text(statements)]
+        if miss.is_mended_by(mended):
+            return replace(cause, mended=mended, is_slip=False)
+    return None
 
 
-def _meets(rule: Rule, names: dict[str, Any], exactly: bool = False) -> bool:
-    exact = getattr(rule, "exact", None)
-    if exactly and exact:
-        rule = replace(rule, right=exact)
-    try:
-        return apply(rule, Namespace(names)).state == "right"
-    except Exception:
-        return False
+def _diagnosis(miss: Miss, subjects: list[str], stated: list[float]) -> Diagnosis | None:
+    texts = program.as_text(miss.statements)
+    value = miss.rehearsal.names.get(miss.name)
+    is_absent = value is None or (isinstance(value, Axes) and not value.has_data())
+    if is_absent and (misnamed := _misnamed(miss, subjects)):
+        return misnamed
+    if not texts or miss.is_mended_by(texts):
+        return None  # the cause is not in these statements
+    places = list(sites(texts, _earlier_variables(miss, subjects), stated))
+    for edits in islice(tiers(places), None if miss.goal[0].exact else TIERS_ON_WEAK_EVIDENCE):
+        fits: list[Edit] = []
+        for edit in edits:
+            is_new = not any(_is_alike(edit, fit) for fit in fits)
+            if is_new and miss.is_mended_by(edit.applied(texts)):
+                fits.append(edit)
+        if fits:
+            return _worded(fits, miss)
+    return _ignored_argument(miss)
+
+
+def _earlier_variables(miss: Miss, subjects: list[str]) -> dict[str, Any]:
+    """Those that the statements may use but do not set. An answer made from this one is not."""
+    set_here = set().union(*map(program.bound, miss.statements))
+    later = set(subjects[subjects.index(miss.name) + 1 :]) - {miss.name}
+    return {
+        name: value
+        for name, value in miss.rehearsal.names.items()
+        if _is_variable(name, value) and name not in set_here | later
+    }
 
 
 def _is_variable(name: str, value: Any) -> bool:
-    is_list = isinstance(value, list | tuple) and value and np.isscalar(value[0])
+    is_list = isinstance(value, list | tuple) and value and isinstance(value[0], int | float)
     is_value = is_list or isinstance(value, int | float | np.number | np.ndarray | Axes)
-    return bool(is_value) and not name.startswith("_") and name != "In"
+    return bool(is_value) and not name.startswith("_")
+
+
+def _meets(rule: Rule, names: dict[str, Any]) -> bool:
+    return apply(replace(rule, mistakes={}), Namespace(names)).state == "right"
 
 
 def _is_alike(one: Edit, other: Edit) -> bool:
@@ -166,22 +165,30 @@ def _is_alike(one: Edit, other: Edit) -> bool:
     return one.slip == other.slip or any(overlap(a, b) for a, b in pairs)
 
 
-def _worded(fits: list[Edit], rule: Rule) -> Diagnosis | None:
+def _worded(fits: list[Edit], miss: Miss) -> Diagnosis | None:
+    mended = fits[0].applied(program.as_text(miss.statements))
     if len(fits) > 2:
         return None
-    if len(fits) == 2:
-        first, second = (fit.message() for fit in fits)
-        either = f"One of two things is wrong. {first} Or: {second}"
-        return Diagnosis(either, " Or: ".join(fit.mistake() for fit in fits))
-    return Diagnosis(fits[0].message(), fits[0].mistake(), fits[0], rule.arguments is not None)
+    message = " Or: ".join(fit.message() for fit in fits)
+    mistake = " Or: ".join(fit.mistake() for fit in fits)
+    lead = "More than one mistake gives this result. Either: " if len(fits) > 1 else ""
+    is_slip = miss.goal[0].arguments is not None and not fits[0].ignores_input()
+    return Diagnosis(lead + message, mistake, mended, is_slip)
 
 
-def _read_off(statements: list[ast.stmt], rehearsal: Rehearsal) -> Diagnosis | None:
-    for function in statements:
+def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
+    for other in sorted(set().union(*map(program.bound, miss.cell)) - set(subjects)):
+        texts = program.as_text(program.behind(other, miss.cell, (), plot=True))
+        if miss.is_mended_by(mended := [*texts, f"{miss.name} = {other}"]):
+            said = f"Your answer is in `{other}`, but the question asks for it in `{miss.name}`."
+            return Diagnosis(said, "The answer is under another name.", mended)
+    return None
+
+
+def _ignored_argument(miss: Miss) -> Diagnosis | None:
+    for function in miss.statements:
         if isinstance(function, ast.FunctionDef) and (unused := unused_parameters(function)):
             listed = " or ".join(f"`{name}`" for name in unused)
-            return Diagnosis(
-                f"`{function.name}` never uses the {listed} that it is given.",
-                "The function ignores an argument.",
-            )
+            said = f"`{function.name}` never uses the {listed} that it is given."
+            return Diagnosis(said, "A function ignores an argument.")
     return None

@@ -141,7 +141,10 @@ class Copies(dict[str, Any]):
             raise PermissionError(name)
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
-        if library.startswith(("helpers", "labkit")) and "ax" in inspect.signature(function).parameters:
+        if (
+            library.startswith(("helpers", "labkit"))
+            and "ax" in inspect.signature(function).parameters
+        ):
             named["ax"] = named.get("ax") or self.pyplot.subplots()[1]
         named = {key: _tame(value) for key, value in named.items()}
         return function(*map(_tame, arguments), **named)

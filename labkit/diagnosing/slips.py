@@ -47,6 +47,8 @@ SCALED = {"gamma", "expon", "exponential", "pdf", "logpdf", "cdf", "sf", "ppf", 
 RANDOM = {"beta", "gamma", "normal", "binomial", "poisson", "exponential", "uniform", "random",
           "rvs", "choice"}  # fmt: skip
 
+FROM_OUTSIDE = "{it} comes from the cells above, so the function ignores what it is given."
+TYPED_IN = "{it} is typed in, where the function should use what it is given."
 SIGN = "{it} has the wrong sign."
 OPERATORS: dict[type, tuple[str, dict[str, str]]] = {
     ast.Add: ("adds", {"-": "subtract", "*": "multiply"}),
@@ -122,7 +124,10 @@ def wrong_option(site: Site) -> Undoings:
         last = named.get("loc") or call.args[-1]
         value = site.code(named["loc"].value if "loc" in named else last)
         for scale in f"({value})", f"1 / ({value})":
-            yield site.rewritten((last, f"scale={scale}")), as_scale if "rng" in opened else as_shift
+            yield (
+                site.rewritten((last, f"scale={scale}")),
+                as_scale if "rng" in opened else as_shift,
+            )
         for variable in site.variables:
             said = "the rate is left out, so SciPy takes it as 1."
             yield f"{opened}scale=1 / {variable})", said
@@ -257,11 +262,10 @@ def wrong_variable(site: Site) -> Undoings:
         return
     name = site.node.id
     is_outside = site.function and name not in site.variables
-    from_outside = "{it} comes from the cells above, so the function ignores what it is given."
     for other in (other for other in site.variables if other != name):
-        yield other, from_outside if is_outside else mixed_up(name, other)
+        yield other, FROM_OUTSIDE if is_outside else mixed_up(name, other)
     for summary, _ in _summaries(site) if is_outside else ():
-        yield summary, from_outside
+        yield summary, FROM_OUTSIDE
     if not site.function and np.isscalar(value := site.earlier.get(name)):
         said = f"{{it}} holds {value:.4g}, from an earlier cell. This question needs another value."
         yield from ((_written(number), said) for number in site.stated)
@@ -279,9 +283,8 @@ def wrong_number(site: Site) -> Undoings:
     if number is None or _number(site.parent) is not None:
         return
     if site.function:
-        said = "{it} is typed in, where the function should use what it is given."
         others = [*site.variables, *(summary for summary, _ in _summaries(site))]
-        yield from ((other, said) for other in others)
+        yield from ((other, TYPED_IN) for other in others)
     if 0 < number < 1:
         said = "{it} is the probability of the other side: the wrong tail, or the wrong outcome."
         yield _written(round(1 - number, 10)), said
@@ -291,7 +294,10 @@ def wrong_number(site: Site) -> Undoings:
     for other in dict.fromkeys([*site.stated, 0, 1, 2, -number, number + 1, number - 1]):
         yield _written(other), said
     if number:
-        yield _written(1 / number), "{it} is the reciprocal of what is needed, as a mean is of a rate."
+        yield (
+            _written(1 / number),
+            "{it} is the reciprocal of what is needed, as a mean is of a rate.",
+        )
         for other in number / 100, number * 100:
             yield _written(other), "{it} mixes up a percentage and a proportion."
     for other in () if site.function else site.variables:
