@@ -62,14 +62,15 @@ def test_the_zip_holds_no_answer(built_course, lab):
 
 
 BREAKAGES = {
-    "the solution earns 2 of 3 in summary_test": ("summary", "ddof=1", "ddof=0"),
-    "the cell f2 stops with NameError": ("f2", "def f2(", "oops\ndef f2("),
-    "a blank notebook earns 0.5 in simple_setup_test": (
+    r"\(summary_test\): the solution earns 2 of 3": ("summary", "ddof=1", "ddof=0"),
+    r"\(f2\), line 1: it stops with NameError": ("f2", "def f2(", "oops\ndef f2("),
+    r"\(waiting_times\), line 2: it stops with FileNotFoundError[^\n]*$": (
         "waiting_times",
-        "x = np",
-        "n = 30\nx = np",
+        "x = ",
+        "import os\nos.stat('waits.csv')\nx = ",
     ),
-    "No end hidden tests": ("f_test", "### END HIDDEN TESTS", ""),
+    r"\(simple_setup_test\): a blank notebook earns 0.5": ("waiting_times", "x = ", "n = 30\nx = "),
+    r"\(f_test\), line 2: No end hidden tests": ("f_test", "### END HIDDEN TESTS", ""),
     "would show students 'helpers.reference": (
         "other_customers",
         "x_all =",
@@ -82,33 +83,41 @@ BREAKAGES = {
         "print(minl1, maxl1)\n",
     ),
     "may hold only check": ("f_test", 'check("f")', 'check("f2")'),
-    "grid_test has a fault: `grid2` is not defined": (
+    r"\(grid_test\): the hidden test has a fault: `grid2` is not defined": (
         "grid_test",
         "lambda grid1:",
         "lambda grid2:",
     ),
-    "f_test has a fault: name 'refrence'": ("f_test", "k * reference", "k * refrence"),
+    r"\(f_test\).*name 'refrence'": ("f_test", "k * reference", "k * refrence"),
     "`check` is not defined": ("setup", "import check, ", "import "),
-    "blank notebook earns 1 in composite_p0_test": (
+    r"\(composite_p0_test\): a blank notebook earns 1": (
         "composite_p0",
         "### END SOLUTION",
         "### END SOLUTION\np0 = 0.8364838",
     ),
     "should have the id f_test": ("f_test", '"grade_id": "f_test"', '"grade_id": "cell-1a2b"'),
-    r"no end solution statement found \(in the cell grid\)": ("grid", "### END SOLUTION", ""),
+    r"\(grid\), line 1: no end solution": ("grid", "### END SOLUTION", ""),
+    r"\(f2\), line 2: it holds a solution, but its type is not": (
+        "f2",
+        '"solution": true',
+        '"solution": false',
+    ),
     "would show students '### BEGIN HIDDEN TEST'": ("f_test", "HIDDEN TESTS", "HIDDEN TEST"),
     "needs `from bayeslabs.expect import expect`": ("summary_test", "from bayeslabs.expect", "#"),
-    "hidden test grid_test stopped": ("grid_test", "CURVE = ", "CURVE = oops + "),
+    r"\(grid_test\).*NameError": ("grid_test", 'expect("grid1")', 'oops\nexpect("grid1")'),
 }
 
 
 @pytest.mark.parametrize("cause", BREAKAGES)
 def test_a_faulty_lab_is_refused_and_nothing_changes(course, cause):
-    before = contents(course.root / "release"), course.lab(LAB1).tests
+    before = contents(course.root / "release"), (course.root / "gradebook.db").read_bytes()
     edit_source(course, *BREAKAGES[cause])
     with pytest.raises(CourseError, match=cause):
         build(course, LAB1)
-    assert (contents(course.root / "release"), course.lab(LAB1).tests) == before
+    assert (
+        contents(course.root / "release"),
+        (course.root / "gradebook.db").read_bytes(),
+    ) == before
 
 
 @pytest.mark.parametrize("stray", ["lab.ipynb.bak", "my_functions.py"])

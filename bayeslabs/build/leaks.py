@@ -12,6 +12,7 @@ from bayeslabs.notebooks.cells import grade_id, is_answer, is_test, join_sources
 # Left behind when a marker is misspelt, or a cell is not given its type.
 TELLTALES = re.compile(
     r"^\W*(BEGIN|END)\W+(SOL|HID|MARK\W*SCHEME)\w*(\W+TESTS?)?\W*$|^expect\(['\"].*|"
+    r"^\W*NUMBERS\W+(DECLARE|DERIVE|CONDITION|DRAW)\w*\W*$|"
     r"helpers\.reference|from helpers import .*\breference\b|bayeslabs\.expect",
     re.MULTILINE | re.IGNORECASE,
 )
@@ -56,8 +57,9 @@ def _reference_functions() -> Iterator[tuple[str, set[str]]]:
     source = REFERENCE.read_text(encoding="utf-8")
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef):
-            body = source.splitlines()[node.body[1].lineno - 1 : node.end_lineno]
-            yield f"the reference function {node.name}", _lines("\n".join(body))
+            statements = node.body[1:] if ast.get_docstring(node) else node.body
+            body = "\n".join(ast.get_source_segment(source, each) or "" for each in statements)
+            yield f"the reference function {node.name}", _lines(body)
 
 
 def _lines(text: str) -> set[str]:

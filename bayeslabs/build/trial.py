@@ -1,29 +1,59 @@
 """Grading the solutions and the blank release, and deriving `check`'s rules on the way."""
 
 import copy
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from bayeslabs.build.strip import Stripped
+from bayeslabs.build.locating import where
+from bayeslabs.build.strip import RAISE, Stripped
 from bayeslabs.expect.marker import Marker
 from bayeslabs.judging.public import public_copy
-from bayeslabs.judging.run import Run, Runner
+from bayeslabs.judging.run import Runner
 from bayeslabs.judging.scores import score
-from bayeslabs.notebooks.cells import Cell, exercise_key, grade_id, is_answer, is_test, points
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    exercise_key,
+    grade_id,
+    is_answer,
+    is_test,
+    points,
+)
 from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
 from labkit.checking.verdict import verdict
 
+Checks = dict[str, Any]
+
 
 def try_out(
     notebooks: dict[str, Stripped], files: dict[str, Path | bytes], limits: Limits
-) -> tuple[dict[str, Any], list[str]]:
-    """What `check` needs, and every way in which a solution or a blank is wrongly marked."""
-    checks: dict[str, Any] = {}
-    problems: list[str] = []
+) -> tuple[Checks, list[str]]:
+    """What `check` needs, and the first fault. Later ones so often follow from it."""
+    checks: Checks = {}
+    with closing(Session(files, 0, limits)) as session:
+        for stem, stripped in notebooks.items():
+            if fault := next(_faults_when_solved(session, stripped, checks), None):
+                return checks, [f"{stem}.ipynb, {fault}"]
+    suites = [stripped.suite for stripped in notebooks.values()]
+    judged = [name in judged_tests(suite.tests) for suite in suites for name in suite.tests]
+    # Without its `raise`, a lab's stub shows if some solution was left outside the markers.
+    for stub in [RAISE, "pass"] if any(judged) else [RAISE]:
+        with closing(Session(files, 0, limits)) as session:
+            session.values_only = all(judged)  # `expect` reads no output, so draw no figures
+            for stem, stripped in notebooks.items():
+                if fault := next(_faults_when_blank(session, stripped, stub), None):
+                    return checks, [f"{stem}.ipynb, {fault}"]
+    return checks, []
+
+
+def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) -> Iterator[str]:
+    """In the order of the cells. Adds each exercise's rules to `checks`."""
+    unusable: dict[str, str] = {}  # why `check` cannot be made from a test
 
     def derive(test: Cell, marker: Marker) -> None:
         key = exercise_key(grade_id(test))
@@ -33,52 +63,50 @@ def try_out(
             checks[key] = public_copy(test, marker)
             state, lines = verdict(checks[key], marker.work)
             if state not in ("right", "form"):
-                problems.append(f"check({key!r}) rejects the solution: {' '.join(lines)}")
+                unusable[key] = f"check({key!r}) rejects the solution: {' '.join(lines)}"
         except Exception as error:
-            problems.append(f"the hidden test {grade_id(test)} has a fault: {error}")
+            unusable[key] = f"the hidden test has a fault: {error}"
 
-    is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
-    for answers in _solutions, _stubs, *([_stubs_that_run] if is_lab else []):
-        solved = answers is _solutions
-        with closing(Session(files, 0, limits)) as session:
-            for stem, stripped in notebooks.items():
-                work, sources = copy.deepcopy(stripped.released), answers(stripped)
-                for cell in filter(is_answer, work["cells"]):
-                    cell["source"] = sources.get(grade_id(cell), cell["source"])
-                runner = Runner(session, stripped.suite, derive if solved else None)
-                run = runner.run(rebuild(stripped.released, work).notebook)
-                problems += [f"{stem}: {problem}" for problem in _problems(run, solved)]
-    return checks, list(dict.fromkeys(problems))
-
-
-def _solutions(stripped: Stripped) -> dict[str, str]:
-    return dict(stripped.suite.solutions)
-
-
-def _stubs(_stripped: Stripped) -> dict[str, str]:
-    return {}
-
-
-def _stubs_that_run(stripped: Stripped) -> dict[str, str]:
-    """Without its `raise`, a stub shows if some solution was left outside the markers."""
-    cells = filter(is_answer, stripped.released["cells"])
-    return {grade_id(c): c["source"].replace("raise NotImplementedError()", "pass") for c in cells}
-
-
-def _problems(run: Run, solved: bool) -> list[str]:
-    problems = list(map(str, run.problems))
-    scores = score(run, problems)
+    work = _answered(stripped, dict(stripped.suite.solutions))
+    run = Runner(session, stripped.suite, derive).run(work)
+    unscored: list[str] = []
+    scores = score(run, unscored)
+    unusable |= {problem.question: str(problem) for problem in run.problems if problem.question}
     for cell in run.notebook["cells"]:
-        name, findings = grade_id(cell), run.findings.get(grade_id(cell), [])
-        errors = [o for o in cell.get("outputs", []) if o["output_type"] == "error"]
-        reasons = [f.message for f in findings if f.state != "right"]
-        reasons += [f"{error['ename']}: {error['evalue']}" for error in errors]
-        if not solved and is_test(cell) and scores[name]:
-            problems.append(f"a blank notebook earns {scores[name]:g} in {name}.")
-        elif solved and is_test(cell) and scores[name] is not None:
-            if scores[name] != points(cell) or reasons:
-                got = f"{scores[name]:g} of {points(cell):g}"
-                problems.append(f"the solution earns {got} in {name}. {' '.join(reasons)}")
-        elif solved and reasons and run.findings:
-            problems.append(f"the cell {name or cell.get('id')} stops with {reasons[0]}")
-    return problems
+        name = grade_id(cell)
+        errors = [output for output in cell.get("outputs", []) if output["output_type"] == "error"]
+        missed = [found.message for found in run.findings.get(name, []) if found.state != "right"]
+        # In an ordinary assignment, a cell may show an error on purpose.
+        if errors and (is_test(cell) or judged_tests(stripped.suite.tests)):
+            yield _stopped(stripped, cell, errors[0])
+        elif is_test(cell) and exercise_key(name) in unusable:
+            yield f"{where(stripped, cell)}: {unusable[exercise_key(name)]}"
+        elif is_test(cell) and (missed or scores[name] not in (None, points(cell))):
+            earned = f"the solution earns {scores[name]:g} of {points(cell):g}."
+            yield f"{where(stripped, cell)}: {' '.join([earned, *missed])}"
+    yield from [*map(str, run.problems), *unscored]
+
+
+def _stopped(stripped: Stripped, cell: Cell, error: dict[str, Any]) -> str:
+    place = where(stripped, cell, "\n".join(error["traceback"]))
+    return f"{place}: it stops with {error['ename']}: {error['evalue']}"
+
+
+def _faults_when_blank(session: Session, stripped: Stripped, stub: str) -> Iterator[str]:
+    answers = filter(is_answer, stripped.released["cells"])
+    stubs = {grade_id(cell): cell["source"].replace(RAISE, stub) for cell in answers}
+    run = Runner(session, stripped.suite).run(_answered(stripped, stubs))
+    unscored: list[str] = []
+    scores = score(run, unscored)
+    for test in filter(is_test, run.notebook["cells"]):
+        if earned := scores[grade_id(test)]:
+            yield f"{where(stripped, test)}: a blank notebook earns {earned:g} here."
+    yield from [*map(str, run.problems), *unscored]
+
+
+def _answered(stripped: Stripped, answers: dict[str, str]) -> Notebook:
+    """The notebook that grading would run for a student who gave these answers."""
+    work = copy.deepcopy(stripped.released)
+    for cell in filter(is_answer, work["cells"]):
+        cell["source"] = answers.get(grade_id(cell), cell["source"])
+    return rebuild(stripped.released, work).notebook
