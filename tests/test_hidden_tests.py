@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from bayeslabs.build.strip import strip
 from bayeslabs.grade.job import Graded
 from bayeslabs.judging.run import Runner
-from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.cells import exercise_key, grade_id
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.session import Session
@@ -29,20 +29,22 @@ MISTAKES = [
 def attempt(built_course):
     """Grades some answers. Also gives what `check` said, and the mistakes that each test names."""
     labs = {name: built_course.lab(name) for name in LABS}
+    sources = {name: built_course.folder("source", name) / f"{name}.ipynb" for name in LABS}
+    suites = {name: strip(built_course, name, path).suite for name, path in sources.items()}
 
     def attempt(name, answers):
         lab, said, named = labs[name], {}, {}
         checks = json.loads(lab.files["helpers/checks.json"].read_bytes())
 
-        def ask_check(test, marker):
+        def ask_check(test, judge):
             key = exercise_key(grade_id(test))
-            said[key] = verdict(checks[key], marker.work)
-            named[key] = {m for part in marker.parts for m in [*part.mistakes, *part.slips]}
+            said[key] = verdict(checks[key], judge.work)
+            named[key] = {m.message for part in judge.parts for m in part.mistakes}
 
         released = copy.deepcopy(lab.notebooks[name])
         notebook = rebuild(released, filled(released, answers)).notebook
         with closing(Session(lab.files, 1, limits_for(built_course))) as session:
-            run = Runner(session, Suite(lab.tests[name]), ask_check).run(notebook)
+            run = Runner(session, suites[name], ask_check).run(notebook)
         assert not run.problems
         return Outcome(Graded("ada", runs={name: run}), name), said, named
 

@@ -9,14 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-from bayeslabs.expect import expectation
-from bayeslabs.expect.marker import Marker
+from bayeslabs.build.strip import strip
+from bayeslabs.expect.expectation import Unconcerned, judging
+from bayeslabs.expect.judge import Judge
 from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.sandbox import wire
 from demo.work import LAB2, bank, mistaken
 from helpers.reference import BANK
-from labkit.checking.patterns import Histogram, Numbers
-from labkit.checking.work import Namespace, plain
+from labkit.checking.patterns import Numbers
+from labkit.checking.plots import Histogram
+from labkit.checking.values import plain
+from labkit.checking.work import Namespace
 
 SEEDS = int(os.environ.get("SEEDS", "40"))  # docs/how-marking-works.md reports a longer run
 
@@ -53,25 +56,22 @@ def simulations():
 
 @pytest.mark.parametrize(("key", "source", "mistake"), list(simulations()))
 def test_simulations_over_many_seeds(built_course, key, source, mistake):
-    tests = judged_tests(built_course.lab(LAB2).tests[LAB2])
-    names = {}
-    token = expectation.current_marker.set(Marker(Namespace({})))
-    try:
-        for test in tests.values():  # the earlier tests define names that these use
+    suite = strip(built_course, LAB2, built_course.folder("source", LAB2) / f"{LAB2}.ipynb").suite
+    tests, names = judged_tests(suite.tests), {}
+    with judging(Unconcerned()):
+        for test in suite.prelude, *tests.values():  # the earlier tests define names that these use
             exec(test, names)
-        right, test = 0, compile(tests[f"{key}_test"], key, "exec")
-        for seed in range(SEEDS):
-            student = {"np": np, "rng": np.random.default_rng(seed), "print": lambda *_: None}
-            student |= {"alpha": 18, "beta": 1, "alpha_post": 518, "beta_post": 26}
-            student |= {"post_mean": 518 / 26, "post_interval": [18.2441, 21.6749]}
-            exec(source, student)
-            expectation.current_marker.set(marker := Marker(Namespace(student)))
-            names["RNG"] = {"seed": seed}
+    right, test = 0, compile(tests[f"{key}_test"], key, "exec")
+    for seed in range(SEEDS):
+        student = {"np": np, "rng": np.random.default_rng(seed), "print": lambda *_: None}
+        student |= {"alpha": 18, "beta": 1, "alpha_post": 518, "beta_post": 26}
+        student |= {"post_mean": 518 / 26, "post_interval": [18.2441, 21.6749]}
+        exec(source, student)
+        names["RNG"] = {"seed": seed}
+        with judging(judge := Judge(Namespace(student))):
             exec(test, names)
-            missed = " ".join(f.message for f in marker.findings if f.state != "right")
-            right += mistake["told"] in missed if mistake else not missed
-    finally:
-        expectation.current_marker.reset(token)
+        missed = " ".join(f.message for f in judge.findings if f.state != "right")
+        right += mistake["told"] in missed if mistake else not missed
     print(f"\njudged rightly: {right} of {SEEDS}", key, mistake and mistake["told"])
     # One theta for every puppy takes away only 4% of the variance, so it is sometimes missed.
     assert right >= SEEDS * (0.95 if mistake and mistake.get("subtle") else 1)

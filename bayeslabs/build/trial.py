@@ -8,7 +8,7 @@ from typing import Any
 
 from bayeslabs.build.locating import where
 from bayeslabs.build.strip import RAISE, Stripped
-from bayeslabs.expect.marker import Marker
+from bayeslabs.expect.judge import Judge
 from bayeslabs.judging.public import public_copy
 from bayeslabs.judging.run import Runner
 from bayeslabs.judging.scores import score
@@ -55,20 +55,20 @@ def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) ->
     """In the order of the cells. Adds each exercise's rules to `checks`."""
     unusable: dict[str, str] = {}  # why `check` cannot be made from a test
 
-    def derive(test: Cell, marker: Marker) -> None:
+    def derive(test: Cell, judge: Judge) -> None:
         key = exercise_key(grade_id(test))
-        if any(finding.state != "right" for finding in marker.findings):
+        if any(finding.state != "right" for finding in judge.findings):
             return  # reported below
         try:
-            checks[key] = public_copy(test, marker)
-            state, lines = verdict(checks[key], marker.work)
+            checks[key] = public_copy(test, judge)
+            state, lines = verdict(checks[key], judge.work)
             if state not in ("right", "form"):
                 unusable[key] = f"check({key!r}) rejects the solution: {' '.join(lines)}"
         except Exception as error:
             unusable[key] = f"the hidden test has a fault: {error}"
 
     work = _answered(stripped, dict(stripped.suite.solutions))
-    run = Runner(session, stripped.suite, derive).run(work)
+    run = Runner(session, stripped.suite, derive, session.files).run(work)
     unscored: list[str] = []
     scores = score(run, unscored)
     unusable |= {problem.question: str(problem) for problem in run.problems if problem.question}
@@ -95,7 +95,7 @@ def _stopped(stripped: Stripped, cell: Cell, error: dict[str, Any]) -> str:
 def _faults_when_blank(session: Session, stripped: Stripped, stub: str) -> Iterator[str]:
     answers = filter(is_answer, stripped.released["cells"])
     stubs = {grade_id(cell): cell["source"].replace(RAISE, stub) for cell in answers}
-    run = Runner(session, stripped.suite).run(_answered(stripped, stubs))
+    run = Runner(session, stripped.suite, files=session.files).run(_answered(stripped, stubs))
     unscored: list[str] = []
     scores = score(run, unscored)
     for test in filter(is_test, run.notebook["cells"]):

@@ -1,7 +1,7 @@
-"""What hidden tests import. docs/writing-a-lab.md explains each method with examples."""
+"""What hidden tests import. docs/expect.md explains each method, and `judge.py` decides marks."""
 
-from bayeslabs.expect.expectation import RNG, expect, hints
-from bayeslabs.expect.parts import either
-from labkit.checking.patterns import Constant
+from bayeslabs.expect.comparisons import either
+from bayeslabs.expect.expectation import RNG, expect, formula, hints
+from labkit.checking.samples import Constant
 
-__all__ = ["RNG", "Constant", "either", "expect", "hints"]
+__all__ = ["RNG", "Constant", "either", "expect", "formula", "hints"]

@@ -1,39 +1,75 @@
 """The words of a hidden test: `expect(name).close_to(...)` and its relatives."""
 
+import contextlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bayeslabs.expect.marker import Marker
-from bayeslabs.expect.parts import Part, alternatives
-from labkit.checking import patterns
-from labkit.checking.rules import Form, names_in
+from bayeslabs.expect import comparisons
+from bayeslabs.expect.comparisons import Comparison, ready_made
+from bayeslabs.expect.judge import Judge
+from bayeslabs.expect.parts import Case, Formula, FunctionPart, Mistake, Part, ValuePart
+from labkit.checking.arguments import as_arguments
+from labkit.checking.conditions import names_in
+from labkit.checking.forms import Form
+from labkit.checking.patterns import Choice, Condition
+from labkit.checking.plots import Histogram, Labels
+from labkit.checking.rules import name_of
+from labkit.checking.samples import FAMILIES, FEWEST_EFFECTIVE, DrawsGivenTheta
 from labkit.checking.work import Namespace
 
 RNG = {"seed": 20080801}  # as an argument, stands for a NumPy Generator
-
-# Set while grading or building. Otherwise the test is running in the source notebook itself.
-current_marker: ContextVar[Marker | None] = ContextVar("current_marker", default=None)
+SLIP = 0.5  # the share of a function's marks that a slip keeps
+ROUNDED = "{name} is close, but not close enough. Did you round it, or an earlier step?"
 
 Mistakes = dict[str, Any] | None
-Follows = Callable[..., Any] | list[Callable[..., Any]] | None
-Cases = Sequence[Sequence[Any]]
+Follows = Formula | list[Formula] | None
+Cases = Sequence[Case]
+
+# Takes each part while grading or building. Unset when the source notebook itself is run.
+_judge: ContextVar[Judge | None] = ContextVar("judge", default=None)
+
+
+@contextlib.contextmanager
+def judging(judge: Judge) -> Iterator[None]:
+    token = _judge.set(judge)
+    try:
+        yield
+    finally:
+        _judge.reset(token)
+
+
+class Unconcerned(Judge):
+    """For running a test only for the names that it defines."""
+
+    def __init__(self) -> None:
+        super().__init__(Namespace({}))
+
+    def judge(self, part: Part) -> Any:
+        return None
 
 
 def expect(subject: str, marks: float = 1) -> "Expectation":
     """Start a test of one of the student's names. `marks` is its share of the cell's points."""
+    if not marks >= 0:
+        raise ValueError(f"`marks` for {subject} must be 0 or more")
     return Expectation(subject, marks, sys._getframe(1).f_globals)
 
 
 def hints(*texts: str) -> None:
     """What `check(key, hint=1)`, `hint=2` and so on will say."""
-    if marker := current_marker.get():
-        marker.hints += texts
+    if judge := _judge.get():
+        judge.hints += texts
+
+
+def formula(source: str) -> dict[str, str]:
+    """As an argument, stands for a function, such as "lambda t: -t**2 / 2"."""
+    compile(source, "formula", "eval")
+    return {"formula": source}
 
 
 @dataclass(frozen=True)
@@ -42,40 +78,47 @@ class Expectation:
     marks: float
     notebook: dict[str, Any]
 
+    # Values
+
     def close_to(
         self,
         right: Any,
         *,
         digits: int = 4,
+        within: float = 0,
         mistakes: Mistakes = None,
         follows: Follows = None,
         before: Any = None,
         confirm: str = "",
         otherwise: str = "",
     ) -> None:
-        """A number or array, to `digits` significant figures."""
-        name = names_in(self.subject)[0]
-        otherwise = otherwise or f"`{name}` does not have the right value."
-        if not callable(right) and name == self.subject:
-            rounded = (
-                f"`{name}` is close, but not close enough. Did you round it, or an earlier step?"
-            )
-            mistakes = {**(mistakes or {}), rounded: _numbers(right, digits - 1)}
-        pattern = partial(_numbers, digits=digits)
-        self._mark(
-            right, pattern, _size, otherwise, mistakes, follows, before=before, confirm=confirm
-        )
+        """Numbers, or a dict or table of them, to `digits` significant figures or `within` that."""
+        listed = _listed(mistakes)
+        has_own_figures = self.subject == name_of(self.subject) and not (callable(right) or within)
+        if has_own_figures and (nearly := comparisons.rounded(right, digits)):
+            listed.append(Mistake(ROUNDED, nearly))
+        otherwise = otherwise or f"`{name_of(self.subject)}` does not have the right value."
+        comparison = comparisons.values(digits, within)
+        self._value(comparison, right, otherwise, listed, follows, before, confirm)
+
+    def is_text(self, right: Any, *, mistakes: Mistakes = None, otherwise: str = "") -> None:
+        """A string, whatever its capitals and spacing."""
+        listed = [Mistake(message, wrong) for message, wrong in (mistakes or {}).items()]
+        otherwise = otherwise or f"`{name_of(self.subject)}` should not be {{got}}."
+        self._value(comparisons.values(4), right, otherwise, listed)
 
     def satisfy(self, condition: str, otherwise: str, *, mistakes: Mistakes = None) -> None:
         """Freely chosen numbers. The conditions are expressions, which students can read."""
         form = Form("numbers", len(names_in(self.subject)))
-        self._mark(condition, patterns.Condition, lambda _: form, otherwise, mistakes)
+        self._value(ready_made(form), Condition(condition), otherwise, _listed(mistakes))
 
     def is_choice(self, letter: str, *, options: int, mistakes: dict[str, str]) -> None:
         """One of the first `options` letters."""
-        named = {message: [wrong] for message, wrong in mistakes.items()}
-        form = Form("choice", options)
-        self._mark([letter], patterns.Choice, lambda _: form, "That is not the one.", named)
+        listed = [Mistake(message, Choice([wrong])) for message, wrong in mistakes.items()]
+        comparison = ready_made(Form("choice", options))
+        self._value(comparison, Choice([letter]), "That is not the one.", listed)
+
+    # Functions
 
     def behaves_like(
         self,
@@ -86,14 +129,31 @@ class Expectation:
         returned: int | None = None,
         of: int = 1,
         digits: int = 4,
+        within: float = 0,
         mistakes: Mistakes = None,
         slips: Mistakes = None,
         follows: Follows = None,
     ) -> None:
         """A function, or value number `returned` of the `of` that it returns."""
-        calls = {"examples": examples, "unseen": unseen, "returned": returned, "of": of}
-        pattern = partial(_numbers, digits=digits)
-        self._mark(function, pattern, _size, "", mistakes, follows, slips=slips or {}, **calls)
+        listed = _listed(slips, SLIP) + _listed(mistakes)
+        comparison = comparisons.values(digits, within)
+        self._function(comparison, function, "", listed, follows, examples, unseen, returned, of)
+
+    def uses_rng(self, example: Case) -> None:
+        """A function whose results depend on the generator RNG, and on no other randomness."""
+
+        def call(seed: int) -> str:
+            given = [{"seed": seed} if _is_rng(argument) else argument for argument in example]
+            return f"{self.subject}(*{as_arguments(given)!r})"
+
+        condition = Condition(f"same({call(1)}, {call(1)}) and not same({call(1)}, {call(2)})")
+        otherwise = (
+            f"`{self.subject}` should take all its random numbers from the generator that it is "
+            "given, so that the same seed gives the same draws."
+        )
+        self._function(ready_made(Form("anything")), condition, otherwise, [], None, [example])
+
+    # Simulations
 
     def drawn_from(
         self,
@@ -101,20 +161,49 @@ class Expectation:
         otherwise: str,
         *,
         at_least: int = 10_000,
+        effective: int = FEWEST_EFFECTIVE,
         mistakes: Mistakes = None,
-        **options: Any,
+        follows: Follows = None,
+        confirm: str = "",
+        examples: Cases = (),
+        unseen: Cases = (),
+        returned: int | None = None,
+        of: int = 1,
     ) -> None:
-        """A sample from a frozen SciPy distribution.
+        """A sample from a frozen SciPy distribution; with `examples`, a function that draws one."""
+        comparison, listed = comparisons.sample(at_least, effective), _listed(mistakes)
+        if examples:
+            self._function(
+                comparison, distribution, otherwise, listed, follows, examples, unseen, returned, of
+            )
+        else:
+            self._value(comparison, distribution, otherwise, listed, follows, confirm=confirm)
 
-        It takes `confirm` as `close_to` does, or a function's cases as `behaves_like` does.
-        """
-        form = Form("sample", at_least)
-        self._mark(distribution, _draws, lambda _: form, otherwise, mistakes, **options)
+    def draws_given_theta(
+        self,
+        family: str,
+        otherwise: str,
+        *,
+        unpaired: str,
+        parameters: Sequence[float] = (),
+        examples: Cases = (),
+        unseen: Cases = (),
+    ) -> None:
+        """A function that returns (theta, y), with each y from family(its theta, *parameters)."""
+        if family not in FAMILIES:
+            raise ValueError(f"{family!r} is not one of {', '.join(FAMILIES)}")
+        right = DrawsGivenTheta(family, list(parameters), paired=True)
+        listed = [Mistake(unpaired, DrawsGivenTheta(family, list(parameters), paired=False))]
+        comparison = ready_made(Form("parts", 2))
+        if examples:
+            self._function(comparison, right, otherwise, listed, None, examples, unseen)
+        else:
+            self._value(comparison, right, otherwise, listed)
 
-    def flips_each_theta(self, otherwise: str, *, unpaired: str, **calls: Any) -> None:
-        """A function that returns (theta, y), with each y a Bernoulli draw for its own theta."""
-        right, mistakes = patterns.CoinFlips(paired=True), {unpaired: patterns.CoinFlips(False)}
-        self._mark(right, _draws, lambda _: Form("parts", 2), otherwise, mistakes, **calls)
+    def flips_each_theta(self, otherwise: str, **options: Any) -> None:
+        self.draws_given_theta("bernoulli", otherwise, **options)
+
+    # Plots
 
     def shows_curve(
         self,
@@ -126,72 +215,89 @@ class Expectation:
         strict: bool = False,
     ) -> None:
         """An Axes with a curve through the points (x, y); if `strict`, with no mistaken one too."""
-        self._mark(points, _curve, _plot, otherwise, mistakes, follows, strict=strict)
+        self._value(comparisons.curve(strict), points, otherwise, _listed(mistakes), follows)
 
     def shows_line(
         self, otherwise: str, *, x: Any = None, y: Any = None, follows: Follows = None
     ) -> None:
         """An Axes with a vertical line at x, or a horizontal one at y."""
+        axis, place = (1, y) if x is None else (0, x)
+        self._value(comparisons.line(axis), place, otherwise, [], follows)
 
-        def line(at: float) -> patterns.Line:
-            return patterns.Line(3, _numbers(at, 3).seals, axis=int(x is None))
-
-        self._mark(y if x is None else x, line, _plot, otherwise, None, follows)
-
-    def shows_histogram(self, data: Any, otherwise: str) -> None:
-        self._mark(np.asarray(data).tolist(), patterns.Histogram, _plot, otherwise)
-
-    def is_labelled(self) -> None:
-        otherwise = f"`{self.subject}` still needs {{got}}."
-        self._mark([], lambda _: patterns.Labels(), _plot, otherwise)
-
-    def _mark(
+    def shows_bars(
         self,
-        right: Any,
-        pattern: Callable[[Any], patterns.Pattern],
-        form: Callable[[Any], Form],
+        heights: Any,
         otherwise: str,
+        *,
+        digits: int = 3,
+        within: float = 0,
         mistakes: Mistakes = None,
         follows: Follows = None,
-        **rest: Any,
     ) -> None:
-        routes = [follows] if callable(follows) else follows or []
-        part = Part(
-            self.subject, self.marks, right, pattern, form, otherwise, mistakes or {},
-            follows=routes, **rest,
-        )  # fmt: skip
-        if marker := current_marker.get():
-            marker.mark(part)
-        elif (finding := Marker(Namespace(self.notebook)).mark(part)).state != "right":
+        """An Axes with bars of these heights, from left to right."""
+        comparison = comparisons.bars(digits, within)
+        self._value(comparison, heights, otherwise, _listed(mistakes), follows)
+
+    def shows_histogram(self, data: Any, otherwise: str) -> None:
+        self._value(ready_made(Form("plot")), Histogram(np.asarray(data).tolist()), otherwise)
+
+    def is_labelled(self, *, x_units: str = "", y_units: str = "") -> None:
+        """An Axes with a title and axis labels, which contain any text given for their units."""
+        units = {"x-axis label": x_units, "y-axis label": y_units}
+        self._value(ready_made(Form("plot")), Labels(units), "")
+
+    # Handing the part to the judge
+
+    def _value(
+        self,
+        comparison: Comparison,
+        right: Any,
+        otherwise: str,
+        mistakes: Sequence[Mistake] = (),
+        follows: Follows = None,
+        before: Any = None,
+        confirm: str = "",
+    ) -> None:
+        shared = self.subject, self.marks, comparison, right, otherwise, mistakes, _all(follows)
+        self._judge(ValuePart(*shared, before, confirm))
+
+    def _function(
+        self,
+        comparison: Comparison,
+        right: Any,
+        otherwise: str,
+        mistakes: Sequence[Mistake],
+        follows: Follows,
+        examples: Cases,
+        unseen: Cases = (),
+        returned: int | None = None,
+        of: int = 1,
+    ) -> None:
+        if not examples:
+            raise ValueError(f"`{self.subject}` needs at least one of `examples`")
+        shared = self.subject, self.marks, comparison, right, otherwise, mistakes, _all(follows)
+        which = None if returned is None else (returned, of)
+        self._judge(FunctionPart(*shared, examples, unseen, which))
+
+    def _judge(self, part: Part) -> None:
+        if judge := _judge.get():
+            judge.judge(part)
+        elif (finding := Judge(Namespace(self.notebook)).judge(part)).state != "right":
             raise AssertionError(finding.message)
 
 
-def _numbers(answer: Any, digits: int) -> patterns.Numbers:
-    return patterns.Numbers(
-        digits, [patterns.Numbers.seal(a, digits) for a in alternatives(answer)]
-    )
+def _listed(mistakes: Mistakes, kept: float = 0) -> list[Mistake]:
+    """A mistake that is given as a string is a condition."""
+    return [
+        Mistake(message, Condition(wrong) if isinstance(wrong, str) else wrong, kept)
+        for message, wrong in (mistakes or {}).items()
+        if wrong is not None
+    ]
 
 
-def _size(answer: Any) -> Form:
-    return Form("numbers", np.size(alternatives(answer)[0]))
+def _all(follows: Follows) -> list[Formula]:
+    return [follows] if callable(follows) else follows or []
 
 
-def _plot(_answer: Any) -> Form:
-    return Form("plot")
-
-
-def _curve(points: Any) -> patterns.Curve:
-    x, y = np.asarray(points, dtype=float)
-    probes = (len(x) * np.array([0.25, 0.4, 0.75])).astype(int)
-    return patterns.Curve(2, _numbers(y[probes], 2).seals, at=_rounded(x[probes]))
-
-
-def _draws(distribution: Any) -> patterns.Draws:
-    points = _rounded(np.unique(distribution.ppf(np.linspace(0.02, 0.98, 25))))
-    moments = _rounded(distribution.stats("vk"))
-    return patterns.Draws(points, _rounded(distribution.cdf(points)), *moments)
-
-
-def _rounded(numbers: Any) -> list[float]:
-    """The last digits differ between machines, and a release must not."""
-    return [float(f"{number:.7g}") for number in numbers]
+def _is_rng(argument: Any) -> bool:
+    return isinstance(argument, dict) and list(argument) == ["seed"]

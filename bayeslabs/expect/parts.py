@@ -1,105 +1,150 @@
 """A part is one `expect` line. It becomes rules once the student's own values are known."""
 
+import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from bayeslabs.expect.comparisons import Comparison, alternatives
+from labkit.checking.arguments import as_arguments, is_stand_in, revive, show_argument
+from labkit.checking.conditions import names_in
 from labkit.checking.patterns import Condition, Pattern
-from labkit.checking.rules import Form, Rule, show
-from labkit.checking.work import as_arguments
+from labkit.checking.rules import Rule, name_of
+from labkit.checking.values import plain, show
 
-# Gives a lambda the student's values of the names that it takes.
-Resolve = Callable[[Callable[..., Any]], Any]
-
-
-class Alternatives(tuple[Any, ...]):
-    pass
+Formula = Callable[..., Any]  # a lambda whose parameters name the student's own variables
+Case = Sequence[Any]  # the arguments for one call
 
 
-def either(*values: Any) -> Alternatives:
-    """Any one of several values, for a right answer or a mistake."""
-    return Alternatives(values)
+def inputs(formula: Formula) -> list[str]:
+    return list(inspect.signature(formula).parameters)
 
 
-def alternatives(value: Any) -> Alternatives:
-    return value if isinstance(value, Alternatives) else either(value)
+@dataclass(frozen=True)
+class Mistake:
+    message: str
+    answer: Any  # given as the right answer is, or as a pattern
+    kept: float = 0  # the share of the part's marks that it still earns
 
 
 @dataclass(frozen=True)
 class Part:
-    subject: str
+    subject: str  # a name of the student's, or an expression in such names
     marks: float
-    right: Any  # a value; a lambda of the student's names; or with `examples`, a function
-    pattern: Callable[[Any], Pattern]  # makes a pattern of a right or mistaken answer
-    form: Callable[[Any], Form]
+    comparison: Comparison
+    right: Any
     otherwise: str
-    mistakes: dict[str, Any] = field(default_factory=dict)
-    slips: dict[str, Any] = field(default_factory=dict)  # mistakes that keep half of the marks
-    follows: Sequence[Callable[..., Any]] = ()
-    before: Any = None
-    confirm: str = ""
-    strict: bool = False
-    examples: Sequence[Sequence[Any]] = ()
-    unseen: Sequence[Sequence[Any]] = ()
-    returned: int | None = None  # which of the function's values
-    of: int = 1
+    mistakes: Sequence[Mistake]
+    follows: Sequence[Formula]
 
     @property
-    def is_own(self) -> bool:
-        """The right answer depends on what the student chose earlier."""
-        return callable(self.right) and not self.examples
+    def name(self) -> str:
+        """As messages give it."""
+        return name_of(self.subject)
 
-    def rules(self, right: Any, resolve: Resolve | None) -> list[Rule]:
-        """`right` is resolved already. Without `resolve`, mistakes that need it are left out."""
-        if self.examples:
-            return [self._call_rule(right, case) for case in [*self.examples, *self.unseen]]
-        mistakes = {
-            message: resolve(wrong) if resolve and callable(wrong) else wrong
-            for message, wrong in self.mistakes.items()
-            if resolve or not callable(wrong)
-        }
-        untouched = None if self.before is None else self.pattern(self.before)
-        return [replace(self._rule(right, mistakes), untouched=untouched, strict=self.strict)]
+    @property
+    def variables(self) -> list[str]:
+        """Those that the student defines here: both of `a, b`, but only the first of `b - a`."""
+        names = names_in(self.subject)
+        return names if "," in self.subject else names[:1]
 
-    def public_rules(self, right: Any) -> list[Rule]:
-        """The rules for `check`: no unseen case, and nothing that gives the answer away."""
-        rules = self.rules(right, None)[: len(self.examples) or None]
-        if self.confirm:
-            return [replace(rules[0], right=Condition(self.confirm), whole=False)]
-        if self.is_own or rules[0].form.kind == "choice":
-            stated = {m: p for m, p in rules[0].mistakes.items() if type(self.mistakes[m]) is str}
-            return [replace(rules[0], right=None, mistakes=stated, whole=False)]
+    def is_formula(self, answer: Any) -> bool:
+        """Whether a right or mistaken answer is worked out from the student's own variables."""
+        raise NotImplementedError
+
+    def expected(self, answer: Any) -> list[Any]:
+        """What a student with that answer would show us: one value for each rule."""
+        raise NotImplementedError
+
+    def rules(self, right: Any) -> list[Rule]:
+        """Enough to tell right from wrong. Most answers are right, and cost no more than this."""
+        raise NotImplementedError
+
+    def explaining_rules(self, right: Any, mistakes: Sequence[Mistake]) -> list[Rule]:
+        """The same rules, with what is needed to say why an answer is wrong."""
+        wrong = {mistake.message: self.expected(mistake.answer) for mistake in mistakes}
+        rules = []
+        for case, (rule, value) in enumerate(
+            zip(self.rules(right), self.expected(right), strict=True)
+        ):
+            patterns = {message: self._pattern(values[case]) for message, values in wrong.items()}
+            rules.append(replace(rule, mistakes=patterns, exact=self.comparison.exact(value)))
         return rules
 
-    def _rule(self, right: Any, mistakes: dict[str, Any]) -> Rule:
-        patterns = {m: self._pattern(wrong) for m, wrong in mistakes.items() if wrong is not None}
-        return Rule(self.subject, self.form(right), self._pattern(right), self.otherwise, patterns)
+    def _rule(self, value: Any) -> Rule:
+        form, strict = self.comparison.form(value), self.comparison.strict
+        return Rule(self.subject, form, self._pattern(value), self.otherwise, strict=strict)
 
-    def _pattern(self, answer: Any) -> Pattern:
-        if isinstance(answer, Pattern):
-            return answer
-        return Condition(answer) if isinstance(answer, str) else self.pattern(answer)
+    def _pattern(self, value: Any) -> Pattern:
+        return value if isinstance(value, Pattern) else self.comparison.pattern(value)
 
-    def _call_rule(self, right: Any, case: Sequence[Any]) -> Rule:
-        def result(function: Any) -> Any:
-            if isinstance(function, Pattern):
-                return function
-            with np.errstate(all="ignore"):
-                value = function(*(np.array(a) if isinstance(a, list) else a for a in case))
-            return value[self.returned or 0] if type(value) is tuple and self.of > 1 else value
 
-        expected = result(right)
-        rule = self._rule(expected, {m: result(f) for m, f in (self.slips | self.mistakes).items()})
-        arguments = as_arguments(case)
-        if not self.otherwise:
-            call = f"`{self.subject}({', '.join(show(np.asarray(a)) for a in case)})"
-            call += "`" if self.returned is None else f"[{self.returned}]`"
-            shown = f"{call} should give {show(np.asarray(expected))}, but yours gives {{got}}."
-            hidden = f"`{self.subject}` passes the examples in `check`, but not other inputs."
-            rule = replace(
-                rule, otherwise=shown if any(case is e for e in self.examples) else hidden
-            )
-        part = None if self.returned is None else (self.returned, self.of)
-        return replace(rule, arguments=arguments, part=part)
+@dataclass(frozen=True)
+class ValuePart(Part):
+    """A test of a number, an array, a table, a sample or a plot."""
+
+    before: Any = None  # what an earlier exercise left under this name
+    confirm: str = ""  # a condition that shows the answer to be right
+
+    def is_formula(self, answer: Any) -> bool:
+        return callable(answer)
+
+    def expected(self, answer: Any) -> list[Any]:
+        return [answer]
+
+    def rules(self, right: Any) -> list[Rule]:
+        before = None if self.before is None else self._pattern(self.before)
+        return [replace(self._rule(right), before=before)]
+
+    def confirming(self, rule: Rule) -> Rule:
+        return replace(rule, right=Condition(self.confirm), exact=None)
+
+
+@dataclass(frozen=True)
+class FunctionPart(Part):
+    """A test of what a function returns. Its right and mistaken answers are functions too."""
+
+    examples: Sequence[Case]  # `check` tries these
+    unseen: Sequence[Case]
+    returned: tuple[int, int] | None  # which of how many values
+
+    def is_formula(self, answer: Any) -> bool:
+        return False
+
+    def expected(self, answer: Any) -> list[Any]:
+        return [self._result(answer, case) for case in [*self.examples, *self.unseen]]
+
+    def rules(self, right: Any) -> list[Rule]:
+        cases = [*self.examples, *self.unseen]
+        rules = []
+        for number, (case, value) in enumerate(zip(cases, self.expected(right), strict=True)):
+            rule = replace(self._rule(value), arguments=as_arguments(case), returned=self.returned)
+            otherwise = self.otherwise or self._wrong_result(rule, value, number)
+            rules.append(replace(rule, otherwise=otherwise))
+        return rules
+
+    def _result(self, function: Any, case: Case) -> Any:
+        if isinstance(function, Pattern):
+            return function
+        with np.errstate(all="ignore"):
+            result = function(*map(_for_reference, case))
+        has_several = self.returned and self.returned[1] > 1 and type(result) is tuple
+        return result[self.returned[0]] if has_several and self.returned else result
+
+    def _wrong_result(self, rule: Rule, value: Any, case_number: int) -> str:
+        if case_number >= len(self.examples):
+            return f"`{self.subject}` passes the examples in `check`, but not other inputs."
+        call = f"{self.subject}({', '.join(map(show_argument, rule.arguments or []))})"
+        call += f"[{self.returned[0]}]" if self.returned else ""
+        wanted = show(plain(alternatives(value)[0]))
+        if wanted.startswith("an object"):  # too long to show
+            return f"`{call}` does not give the right result."
+        return f"`{call}` should give {wanted}, but yours gives {{got}}."
+
+
+def _for_reference(argument: Any) -> Any:
+    if is_stand_in(argument):
+        return revive(argument)
+    return np.array(argument) if isinstance(argument, list) else argument

@@ -1,22 +1,52 @@
 """The copy of an exercise's test that students' `check` gets."""
 
+from dataclasses import replace
 from typing import Any
 
-from bayeslabs.expect.marker import Marker, inputs
+from bayeslabs.expect.judge import Judge
+from bayeslabs.expect.parts import FunctionPart, Part, ValuePart, inputs
 from bayeslabs.notebooks.cells import Cell, points
-from labkit.checking.rules import to_json
+from labkit.checking.patterns import Condition
+from labkit.checking.rules import Rule, to_json
 
 
-def public_copy(test: Cell, marker: Marker) -> dict[str, Any]:
+def public_copy(test: Cell, judge: Judge) -> dict[str, Any]:
     """An exercise's entry in checks.json. A slip in one of its lambdas raises here."""
-    marker.work.value("check")  # the lab must import it
-    rules = []
-    for part in marker.parts:
-        mistakes = [] if part.examples else list(filter(callable, part.mistakes.values()))
-        for function in *part.follows, *mistakes:
-            for name in inputs(function):
-                marker.work.value(name)
-            if marker.resolve(function) is None and function in part.follows:
-                raise ValueError(f"its `follows` for `{part.subject}` fails on the solution.")
-        rules += part.public_rules(marker.resolve(part.right) if part.is_own else part.right)
-    return {"optional": not points(test), "hints": marker.hints, "rules": list(map(to_json, rules))}
+    judge.work.value("check")  # the lab must import it
+    parts = []
+    for part in judge.parts:
+        _try_formulas(part, judge)
+        rules, doubt = _public_rules(part, judge)
+        parts.append(
+            {"variables": part.variables, "doubt": doubt, "rules": list(map(to_json, rules))}
+        )
+    return {"optional": not points(test), "hints": judge.hints, "parts": parts}
+
+
+def _try_formulas(part: Part, judge: Judge) -> None:
+    mistaken = [mistake.answer for mistake in part.mistakes if part.is_formula(mistake.answer)]
+    for formula in *part.follows, *mistaken:
+        for name in inputs(formula):
+            judge.work.value(name)
+    if any(judge.work_out(formula) is None for formula in part.follows):
+        raise ValueError(f"its `follows` for `{part.subject}` fails on the solution.")
+
+
+def _public_rules(part: Part, judge: Judge) -> tuple[list[Rule], str]:
+    """With no unseen case and nothing that gives the answer away; and what they leave in doubt."""
+    fixed = [mistake for mistake in part.mistakes if not part.is_formula(mistake.answer)]
+    rules = part.explaining_rules(judge.answer_for_student(part, part.right), fixed)
+    for_grading = f"Only grading can tell if `{part.name}` is right."
+    if isinstance(part, FunctionPart):
+        return rules[: len(part.examples)], ""
+    if isinstance(part, ValuePart) and part.confirm:
+        doubt = "This depends on your own earlier values, and it agrees with them."
+        return [part.confirming(rules[0])], doubt
+    if rules[0].form.kind == "choice":
+        doubt = "That is one of the options. Whether it is the right one is for grading."
+        return [replace(rules[0], right=None, mistakes={})], doubt
+    if part.is_formula(part.right):
+        conditions = {m: p for m, p in rules[0].mistakes.items() if isinstance(p, Condition)}
+        return [replace(rules[0], right=None, exact=None, mistakes=conditions)], for_grading
+    has_hidden_mistakes = part.comparison.strict and len(fixed) < len(part.mistakes)
+    return rules, for_grading if has_hidden_mistakes else ""

@@ -1,15 +1,22 @@
 """Running a rebuilt notebook, and judging its exercises from outside the student's process."""
 
-import copy
-import functools
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass, field
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from bayeslabs import CourseError
-from bayeslabs.expect.expectation import current_marker
-from bayeslabs.expect.marker import Marker
+from bayeslabs.expect.judge import Judge
+from bayeslabs.expect.repeats import charge_once
+from bayeslabs.judging.causes import given_how_it_ran, given_overwriting
+from bayeslabs.judging.flow import changed_by
+from bayeslabs.judging.given import GivenVariables
+from bayeslabs.judging.hidden_tests import FaultyTest, Files, HiddenTests, folder_of
+from bayeslabs.judging.record import Exercise, Step, missed_variables
+from bayeslabs.judging.reliance import Reliance
+from bayeslabs.judging.second_run import SecondRun, worth_repeating
+from bayeslabs.judging.weights import earned, has_full_marks, weighed
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.suite import Suite
@@ -21,11 +28,9 @@ from bayeslabs.notebooks.cells import (
     is_answer,
     is_test,
     ours,
-    points,
 )
 from bayeslabs.notebooks.python_source import is_typed_in, judged_tests
 from bayeslabs.sandbox.session import CellRun, GivenUp, Session
-from labkit.checking.work import stopped_with
 
 
 @dataclass
@@ -39,45 +44,89 @@ class Run:
 
 
 class Runner:
+    """Runs one notebook. `files` are the lab's own, which its hidden tests may open."""
+
     def __init__(
         self,
         session: Session,
         suite: Suite,
-        judged_hook: Callable[[Cell, Marker], None] | None = None,
+        judged_hook: Callable[[Cell, Judge], None] | None = None,
+        files: Files | None = None,
     ) -> None:
-        self.session, self.tests, self.judged_hook = session, suite.tests, judged_hook
-        self.judged = judged_tests(suite.tests)
+        self.session, self.suite, self.judged_hook = session, suite, judged_hook
+        self.files = files or {}
+        self.is_lab = bool(judged_tests(suite.tests))
         self.sources: list[str] = []
-        self.marker = Marker(session, lambda name: is_typed_in(name, self.sources))
-        self.names: dict[str, Any] = {}  # the hidden tests' own, which no student shares
-        exec(_compiled(suite.prelude, "numbers"), self.names)
-        self.answers: dict[str, CellRun] = {}
+        self.judge = Judge(session, lambda name: is_typed_in(name, self.sources))
+        self.attempts: dict[str, CellRun] = {}  # the answer cells that are not blank, by key
+        self.exercises: list[Exercise] = []
+        self.steps: list[Step] = []  # since the last exercise
+        self.reliance = Reliance()
+        self.given = GivenVariables(session, suite.solutions.values())
+        self.overwritten: set[str] = set()
 
     def run(self, notebook: Notebook) -> Run:
         self.result = Run(notebook)
         self.session.start_notebook()
-        waiting = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-        for cell in filter(is_test, waiting):
-            cell["source"] = self.tests[grade_id(cell)]
+        cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        for cell in filter(is_test, cells):
+            cell["source"] = self.suite.tests[grade_id(cell)]
+        with folder_of(self.files if self.is_lab else {}, self.session.launcher.home) as folder:
+            self._first_run(cells, folder)
+            self._second_run(folder)
+        self.result.findings = charge_once(self.result.findings)
+        for exercise in self.exercises:
+            if findings := self.result.findings.get(exercise.test):
+                overwritten = exercise.relies_on & self.overwritten
+                self.result.findings[exercise.test] = given_overwriting(findings, overwritten)
+        return self.result
+
+    def _first_run(self, waiting: list[Cell], folder: Path) -> None:
         try:
+            self.tests = HiddenTests(self.suite, folder)
             while waiting:
                 cell = waiting.pop(0)
-                if grade_id(cell) in self.judged:
+                if grade_id(cell) in self.tests.sources:
                     self._judge_exercise(cell, waiting)
+                elif is_test(cell):
+                    self._run_plain_test(cell)
                 elif not ours(cell).get("superseded"):
-                    self._run_cell(cell)
+                    self.steps.append(self._take_step(cell))
+        except FaultyTest as fault:
+            self.result.problems.append(Problem(Cause.TEST_FAULT, "the lab's numbers", str(fault)))
         except GivenUp as cause:
             self.result.hit_limit = True
             self.result.problems.append(Problem(Cause.GAVE_UP, detail=str(cause)))
         self.result.hit_limit |= self.session.faults > 0
         self.result.notes += self.session.stuck.values()
-        return self.result
 
-    def _run_cell(self, cell: Cell) -> None:
+    def _second_run(self, folder: Path) -> None:
+        if exercises := worth_repeating(self.exercises, self.result.findings):
+            with closing(self.session.for_values()) as session:
+                second = SecondRun(session, self.suite, folder)
+                self.result.findings = second.improve(exercises, self.result.findings)
+
+    def _take_step(self, cell: Cell) -> Step:
+        """Run a cell, and note what it relies on and what it spoils."""
+        source, is_own = cell["source"], bool(ours(cell).get("own"))
+        is_given = not (is_own or is_answer(cell))
+        at_risk = {} if is_given else self.given.at_risk(source)
+        ran = self._run_cell(cell)
+        if is_answer(cell) and not ours(cell).get("blank"):
+            self.attempts[grade_id(cell)] = ran
+        if not self.is_lab:
+            return Step(source, is_given, is_own, bool(ran.fault), frozenset(), frozenset())
+        if is_given:
+            self.given.note(source)
+        relies_on, overwrote = self.reliance.follow(source), self.given.changed_since(at_risk)
+        self.reliance.note_wrong(overwrote)
+        self.overwritten |= overwrote
+        return Step(source, is_given, is_own, bool(ran.fault), relies_on, overwrote)
+
+    def _run_cell(self, cell: Cell) -> CellRun:
         name = grade_id(cell)
         self.sources.append(cell["source"])
-        ran = self.session.run(cell["source"], is_test(cell), resume=bool(self.judged))
-        self.answers[name if is_answer(cell) else ""] = ran
+        ran = self.session.run(cell["source"], is_test(cell), resume=self.is_lab)
         cell["outputs"], cell["execution_count"] = list(ran.outputs), len(self.sources)
         where = f"The cell {name}" if name else f"The cell that starts {cell['source'][:30]!r}"
         if ran.fault:
@@ -92,70 +141,60 @@ class Runner:
             cut = {"output_type": "stream", "name": "stdout", "text": "[The rest was cut.]\n"}
             cell["outputs"].append(cut)
             self.result.notes.append(f"{where} had so much output that some was cut.")
+        return ran
+
+    def _run_plain_test(self, test: Cell) -> None:
+        """One with `assert` runs in the student's process. Later ones may rely on its answer."""
+        self._run_cell(test)
+        if not self.is_lab:
+            return
+        name = grade_id(test)
+        variables = changed_by(self.suite.solutions.get(exercise_key(name), ""))
+        variables -= self.reliance.imported
+        failed = any(output["output_type"] == "error" for output in self.result.verdicts[name])
+        self._record(Exercise(name, self.steps, [], variables, variables if failed else set()))
+        if self.judged_hook:
+            self.judged_hook(test, self.judge.for_next_exercise())
 
     def _judge_exercise(self, test: Cell, waiting: list[Cell]) -> None:
-        """Students often mend an answer in new cells below the check. The better result counts."""
-        name = grade_id(test)
-        below = list(takewhile(lambda cell: ours(cell).get("own"), waiting))
-        second = self._copy_of_marker() if below else None
-        findings = self._judge(test, self.marker)
-        if second and findings and any(f.earned < f.available for f in findings):
-            for _ in below:
-                self._run_cell(waiting.pop(0))
-            later = self._judge(test, second)
-            if later and _earned(later) > _earned(findings):
-                self.marker, findings = second, later
-        if findings is None:
+        name, key = grade_id(test), exercise_key(grade_id(test))
+        exercise = Exercise(name, self.steps)
+        try:
+            self.judge = self._judge_with_mending(exercise, waiting)
+        except FaultyTest as fault:
+            self.result.problems.append(Problem(Cause.TEST_FAULT, key, str(fault)))
+            self._record(exercise)
             return
         if self.judged_hook:
-            self.judged_hook(test, self.marker)
-        scale = points(test) / sum(finding.available for finding in findings)
-        findings = [
-            replace(f, earned=f.earned * scale, available=f.available * scale) for f in findings
-        ]
-        self.result.findings[name] = _explained(findings, self.answers.get(exercise_key(name)))
+            self.judged_hook(test, self.judge)
+        findings, steps = weighed(self.judge.findings), exercise.steps + exercise.mending
+        exercise.variables = {name for part in self.judge.parts for name in part.variables}
+        exercise.missed = missed_variables(self.judge)
+        if key in self.attempts:
+            findings = given_how_it_ran(findings, self.attempts[key])
+            exercise.missed = exercise.variables if self.attempts[key].fault else exercise.missed
+        if key in self.attempts or self._is_answered_in_own_cell(exercise):
+            exercise.relies_on = frozenset[str]().union(*(step.relies_on for step in steps))
+        self.result.findings[name] = findings
+        self._record(exercise)
+        # `b - a` can be right while both are wrong, so only a bare name is cleared.
+        self.reliance.note_right({part.subject for part in self.judge.parts} - exercise.missed)
 
-    def _copy_of_marker(self) -> Marker:
-        second = copy.copy(self.marker)
-        second.marked, second.charged = dict(second.marked), set(second.charged)
-        return second
+    def _judge_with_mending(self, exercise: Exercise, waiting: list[Cell]) -> Judge:
+        """Students often mend an answer in new cells below the check. The better result counts."""
+        first = self.tests.judge(exercise.test, self.judge)
+        below = list(takewhile(lambda cell: ours(cell).get("own"), waiting))
+        if not below or has_full_marks(weighed(first.findings)):
+            return first
+        exercise.mending = [self._take_step(waiting.pop(0)) for _ in below]
+        mended = self.tests.judge(exercise.test, self.judge)
+        return max(first, mended, key=lambda judge: earned(weighed(judge.findings)))
 
-    def _judge(self, test: Cell, marker: Marker) -> list[Finding] | None:
-        """None if the test itself failed, which leaves the mark unknown."""
-        name = grade_id(test)
-        marker.start_exercise()
-        token = current_marker.set(marker)
-        try:
-            exec(_compiled(self.judged[name], name), self.names)
-        except (GivenUp, CourseError):
-            raise
-        except Exception as error:
-            self.result.problems.append(Problem(Cause.TEST_FAULT, exercise_key(name), repr(error)))
-            return None
-        finally:
-            current_marker.reset(token)
-        return marker.findings
+    def _is_answered_in_own_cell(self, exercise: Exercise) -> bool:
+        own = [step for step in exercise.steps + exercise.mending if step.is_own]
+        return any(changed_by(step.source) & exercise.variables for step in own)
 
-
-@functools.cache
-def _compiled(source: str, name: str) -> Any:
-    return compile(source, name, "exec")
-
-
-def _earned(findings: list[Finding]) -> float:
-    return sum(finding.earned for finding in findings)
-
-
-def _explained(findings: list[Finding], answer: CellRun | None) -> list[Finding]:
-    """Say so when it was the answer's cell that failed, and not its statistics."""
-    if answer and answer.fault:
-        available = sum(finding.available for finding in findings)
-        return [Finding(findings[0].subject, "wrong", 0, available, f"Your code {answer.fault}.")]
-    errors = [o for o in answer.outputs if o["output_type"] == "error"] if answer else []
-    if not errors or errors[0]["ename"] == "NotImplementedError":
-        return findings
-    cause = " Your cell " + stopped_with(errors[0]["ename"], str(errors[0]["evalue"]))
-    return [
-        replace(f, state="wrong", message=f.message + cause) if f.state == "blank" else f
-        for f in findings
-    ]
+    def _record(self, exercise: Exercise) -> None:
+        self.exercises.append(exercise)
+        self.steps = []
+        self.reliance.note_wrong(exercise.missed)

@@ -4,7 +4,8 @@ from nbformat import from_dict
 from nbgrader.utils import determine_grade
 
 from bayeslabs.judging.run import Run
-from bayeslabs.notebooks.cells import grade_id, is_marked_by_hand, is_test, ours
+from bayeslabs.judging.weights import earned
+from bayeslabs.notebooks.cells import grade_id, is_marked_by_hand, is_test, ours, points
 from bayeslabs.notebooks.sanitise import show_findings
 
 
@@ -14,8 +15,10 @@ def score(run: Run, attention: list[str]) -> dict[str, float | None]:
     for cell in run.notebook["cells"]:
         name = grade_id(cell)
         if name in run.findings:
-            scores[name] = earned = round(sum(f.earned for f in run.findings[name]), 4)
-            show_findings(cell, earned, run.findings[name])
+            findings = run.findings[name]
+            share = earned(findings) / sum(finding.available for finding in findings)
+            scores[name] = marks = round(share * points(cell), 4)
+            show_findings(cell, marks, findings)
         elif name in run.verdicts:
             try:
                 scores[name] = determine_grade(from_dict({**cell, "outputs": run.verdicts[name]}))[

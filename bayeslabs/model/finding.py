@@ -20,3 +20,4 @@ class Finding:
     value: str = ""  # a wrong value that no test names, in short, so that a class's can be compared
     error: str = ""  # what a call of the student's function raised, as "Type: message"
     unseen: bool = False  # it went wrong only on inputs that `check` does not try
+    listed: bool = False  # the test lists the mistake, so a repeat of it costs nothing

@@ -13,7 +13,8 @@ def parse(source: str) -> ast.Module | None:
     """Magics and shell commands are passed over. None if what is left is not Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source))
+            timed = re.sub(r"(?m)^(\s*)%time +", r"\1", source)
+            return ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", timed))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

@@ -146,7 +146,7 @@ def answer(shell: Shell, name: str = "", arguments: Any = None, **cell: Any) -> 
     try:
         value = work.value(name) if arguments is None else work.call(name, arguments)
     except Unavailable as error:
-        return {"unavailable": str(error), "blank": error.blank}
+        return {"unavailable": str(error), "blank": error.blank, "error": error.error}
     return {"value": wire.encode(value)}
 
 

@@ -128,7 +128,7 @@ class Session:
             self.stuck[name] = f"`{name}` {fault}."
             raise Unavailable(self.stuck[name]) from None
         if "unavailable" in reply:
-            raise Unavailable(str(reply["unavailable"]), bool(reply["blank"]))
+            raise Unavailable(str(reply["unavailable"]), bool(reply["blank"]), str(reply["error"]))
         return wire.decode(reply["value"])
 
     def _catch_up(self) -> None:

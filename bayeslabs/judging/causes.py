@@ -1,0 +1,37 @@
+"""Saying so when marks were lost to the code around an answer, and not to its statistics."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from bayeslabs.model.finding import Finding
+from bayeslabs.sandbox.session import CellRun
+from labkit.checking.stopping import has_code_below_raise, stopped
+
+
+def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
+    """Every part that the cell's error left undefined gets the same message, to be shown once."""
+    if answer.fault:
+        message = f"Your code {answer.fault}."
+        return [Finding(f.subject, "wrong", 0, f.available, message) for f in findings]
+    error = next((o for o in answer.outputs if o["output_type"] == "error"), None)
+    if not error:
+        return findings
+    if error["ename"] == "NotImplementedError" and not has_code_below_raise(answer.source):
+        return findings
+    message, slip = stopped("Your cell", f"{error['ename']}: {error['evalue']}", answer.source)
+    undefined = [f for f in findings if f.state == "blank"]
+    unexplained = [f for f in findings if f.state == "wrong" and not f.named]
+    return [
+        replace(f, state="wrong", message=message, named=bool(slip), mistake=slip, value="")
+        if f in (undefined or unexplained[:1])
+        else f
+        for f in findings
+    ]
+
+
+def given_overwriting(findings: list[Finding], overwritten: Collection[str]) -> list[Finding]:
+    notes = "".join(
+        f" An earlier cell of yours overwrote `{name}`, which the lab had set."
+        for name in sorted(overwritten)
+    )
+    return [replace(f, message=f.message + notes) if f.state == "wrong" else f for f in findings]

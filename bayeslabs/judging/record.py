@@ -1,0 +1,33 @@
+"""What the first run notes about each exercise, so that the second can repeat it."""
+
+from dataclasses import dataclass, field
+
+from bayeslabs.expect.judge import Judge
+
+
+@dataclass(frozen=True)
+class Step:
+    """A code cell that ran."""
+
+    source: str
+    is_given: bool  # the lab's own code
+    is_own: bool  # a cell that the student added
+    faulted: bool  # it crashed Python or ran into a limit
+    relies_on: frozenset[str]  # the wrong or overwritten variables that it may have used
+    overwrote: frozenset[str]  # the lab's given variables, such as its data, that it changed
+
+
+@dataclass
+class Exercise:
+    test: str = ""  # its test's grade_id
+    steps: list[Step] = field(default_factory=list)  # every cell since the previous exercise
+    mending: list[Step] = field(default_factory=list)  # the student's cells just below its check
+    variables: set[str] = field(default_factory=set)  # those that it asks for
+    missed: set[str] = field(default_factory=set)  # those of them that are not right
+    relies_on: frozenset[str] = frozenset()  # empty if the student has not attempted it
+
+
+def missed_variables(judge: Judge) -> set[str]:
+    """An answer that follows from a wrong one has its marks, but is still not the right value."""
+    judged = zip(judge.parts, judge.findings, strict=True)
+    return {name for part, finding in judged if finding.state != "right" for name in part.variables}

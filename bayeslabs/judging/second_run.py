@@ -1,0 +1,134 @@
+"""Would this code be right if the earlier answers were?
+
+The notebook runs again, and after each exercise that is missed the lab's solution stands in for the
+variables that are wrong. Each part of a later exercise then earns the better of its two results.
+
+Solutions are in the student's process during this run. So all that leaves it is whether each part
+is right, or else which of the lab's listed mistakes it shows: no value, output or error.
+"""
+
+import contextlib
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from bayeslabs.expect.judge import Judge
+from bayeslabs.expect.repeats import charge_once
+from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests
+from bayeslabs.judging.record import Exercise, Step, missed_variables
+from bayeslabs.judging.stand_in import stand_in
+from bayeslabs.judging.weights import earned, has_full_marks, weighed
+from bayeslabs.model.finding import Finding
+from bayeslabs.model.suite import Suite
+from bayeslabs.notebooks.cells import exercise_key
+from bayeslabs.notebooks.python_source import is_typed_in
+from bayeslabs.sandbox.session import GivenUp, Session
+
+Findings = dict[str, list[Finding]]  # by the test's grade_id
+
+
+def worth_repeating(exercises: list[Exercise], findings: Findings) -> list[Exercise]:
+    """The exercises up to the last that could gain; none, if no mark could change."""
+
+    def could_gain(exercise: Exercise, findings: Findings) -> bool:
+        return bool(exercise.relies_on) and not has_full_marks(findings.get(exercise.test, []))
+
+    charged = charge_once(findings)
+    if not any(could_gain(exercise, charged) for exercise in exercises):
+        return []
+    # A repeat that is free now is charged if the second run clears the mistake's first showing.
+    last = max(n for n, exercise in enumerate(exercises) if could_gain(exercise, findings))
+    return exercises[: last + 1]
+
+
+class SecondRun:
+    def __init__(self, session: Session, suite: Suite, folder: Path) -> None:
+        self.session, self.solutions = session, suite.solutions
+        self.tests = HiddenTests(suite, folder)
+        self.sources: list[str] = []
+        self.judge = Judge(session, lambda name: is_typed_in(name, self.sources))
+        self.given: list[tuple[str, Collection[str]]] = []  # the cells so far, for `stand_in`
+        self.solved: list[tuple[str, Collection[str]]] = []
+        self.overwritten: set[str] = set()
+
+    def improve(self, exercises: list[Exercise], findings: Findings) -> Findings:
+        """The findings, each part's replaced by the second run's where that is better."""
+        improved = dict(findings)
+        with contextlib.suppress(GivenUp, FaultyTest):  # the first run's results stand for the rest
+            for number, exercise in enumerate(exercises, 1):
+                self._run(exercise.steps)
+                if exercise.relies_on and exercise.test in findings:
+                    self._judge(exercise)
+                    improved[exercise.test] = self._better(exercise, findings[exercise.test])
+                    missed = missed_variables(self.judge)
+                else:  # nothing that it uses has changed
+                    self._run(exercise.mending)
+                    missed = exercise.missed
+                if number < len(exercises):
+                    self._put_right(exercise, missed & self._used_apart_from(exercise, exercises))
+        return improved
+
+    def _run(self, steps: list[Step]) -> None:
+        for step in steps:
+            if step.faulted and not step.relies_on:
+                continue  # it would only use up its time again
+            self.sources.append(step.source)
+            self.session.run(step.source, resume=True)
+            if step.is_given:
+                self.given.append((step.source, ()))
+            if step.overwrote:
+                self.overwritten |= step.overwrote
+                self.session.run(stand_in(set(step.overwrote), self.given), test=True)
+
+    def _judge(self, exercise: Exercise) -> None:
+        previous = self.judge
+        self.judge = self.tests.judge(exercise.test, previous)
+        self._run(exercise.mending)
+        if exercise.mending:
+            mended = self.tests.judge(exercise.test, previous)
+            self.judge = max(self.judge, mended, key=lambda judge: earned(weighed(judge.findings)))
+
+    def _put_right(self, exercise: Exercise, missed: set[str]) -> None:
+        solution = self.solutions.get(exercise_key(exercise.test), "")
+        if missed:
+            cells = [*self.solved, (solution, exercise.variables - missed)]
+            self.session.run(stand_in(missed, cells), test=True)
+        self.solved.append((solution, exercise.variables))
+        for name in missed:
+            self.judge.earlier.pop(name, None)
+
+    def _used_apart_from(self, exercise: Exercise, exercises: list[Exercise]) -> set[str]:
+        """The words of all the other code. A plot that nothing uses need not be drawn."""
+        code = []
+        for other in exercises:
+            code += [step.source for step in other.mending]
+            if other is not exercise:
+                code += [step.source for step in other.steps]
+                code.append(self.solutions.get(exercise_key(other.test), ""))
+                code.append(self.tests.sources.get(other.test, ""))
+        return set(re.findall(r"\w+", "\n".join(code)))
+
+    def _better(self, exercise: Exercise, first: list[Finding]) -> list[Finding]:
+        """Everything here is made of the lab's words and the first run's findings."""
+        wrong = sorted(exercise.relies_on - self.overwritten)
+        conditions = [f"{_listed(wrong)} were right"] if wrong else []
+        if overwritten := sorted(exercise.relies_on & self.overwritten):
+            conditions.append(f"{_listed(overwritten)} had not been overwritten")
+        better = []
+        for before, second in zip(first, weighed(self.judge.findings), strict=True):
+            if before.state in ("right", "followed"):
+                better.append(before)
+            elif second.state in ("right", "followed"):
+                message = f"`{before.subject}` would be right if {', and '.join(conditions)}."
+                marks = before.available
+                better.append(Finding(before.subject, "followed", marks, marks, message))
+            elif second.listed and second.earned >= before.earned:
+                better.append(replace(second, value="", error=""))
+            else:
+                better.append(before)
+        return better
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(f"`{name}`" for name in names)
