@@ -15,34 +15,42 @@ from matplotlib._pylab_helpers import Gcf
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 
-# Private methods, and what may change their result while a figure is being printed.
-REPEATED: list[tuple[type, str, Callable[[Any], Hashable]]] = [
-    (Axis, "_update_ticks", lambda axis: tuple(axis.get_view_interval())),
-    (Text, "_get_layout", lambda text: object() if text.get_wrap() else text.get_text()),
+
+def _formula(parser: Any, text: str, dpi: float = 72, prop: Any = None, **options: Any) -> Hashable:
+    return getattr(parser, "_output_type", parser), text, dpi, hash(prop), str(options)
+
+
+# Methods that are called again and again, each with all that its result can depend on while one
+# figure is printed.
+REPEATED: list[tuple[type, str, Callable[..., Hashable]]] = [
+    (Axis, "_update_ticks", lambda axis: (axis, *axis.get_view_interval())),
+    (Text, "_get_layout", lambda text, _: object() if text.get_wrap() else (text, text.get_text())),
+    (MathTextParser, "parse", _formula),
 ]
 
 _remembered: dict[Hashable, Any] | None = None  # None, except while a figure is being printed
 
 
 def print_figures_quickly() -> None:
-    for owner, name, state in REPEATED:
+    for owner, name, key in REPEATED:
         if hasattr(owner, name):  # a Matplotlib without it is only slower
-            setattr(owner, name, _remembering(getattr(owner, name), state))
+            setattr(owner, name, _remembering(getattr(owner, name), key))
     pyplot.draw_all = _settle_open_figures  # type: ignore[assignment]  # called after every cell
     FigureCanvasAgg.print_figure = _print_figure  # type: ignore[method-assign, assignment]
 
 
-def _remembering(method: Callable[..., Any], state: Callable[[Any], Hashable]) -> Any:
+def _remembering(method: Callable[..., Any], key: Callable[..., Hashable]) -> Any:
     @functools.wraps(method)
-    def remembering(artist: Any, *arguments: Any) -> Any:
+    def remembering(*arguments: Any, **options: Any) -> Any:
         if _remembered is None:
-            return method(artist, *arguments)
-        key = artist, state(artist)
-        if key not in _remembered:
-            _remembered[key] = method(artist, *arguments)
-        return _remembered[key]
+            return method(*arguments, **options)
+        call = method, key(*arguments, **options)
+        if call not in _remembered:
+            _remembered[call] = method(*arguments, **options)
+        return _remembered[call]
 
     return remembering
 
