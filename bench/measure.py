@@ -1,0 +1,35 @@
+"""Timing a command from outside, and printing a row of a Markdown table."""
+
+import contextlib
+import sys
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+
+def timed(folder: Path, program: str, *arguments: object, memory: list[int] | None = None) -> float:
+    """Wall-clock seconds. `memory` gets samples of the megabytes that all its processes use."""
+    line = [Path(sysconfig.get_path("scripts"), program), *map(str, arguments)]
+    started = time.perf_counter()
+    with tempfile.TemporaryFile() as log:
+        process = psutil.Popen(line, cwd=folder, stdout=log, stderr=log)
+        while memory is not None and process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                memory.append(sum(member.memory_full_info().pss for member in family) // 2**20)
+            with contextlib.suppress(psutil.TimeoutExpired):
+                process.wait(1)
+        status, seconds = process.wait(), time.perf_counter() - started
+        if status:
+            log.seek(0)
+            sys.exit(f"{program} {arguments} failed:\n{log.read().decode()[-2000:]}")
+    return seconds
+
+
+def row(*columns: str | float) -> None:
+    """Numbers are seconds."""
+    shown = [column if isinstance(column, str) else f"{column:.2f} s" for column in columns]
+    print(f"| {' | '.join(shown)} |", flush=True)

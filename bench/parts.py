@@ -1,0 +1,176 @@
+"""The parts of the benchmark. Each prints its rows; stock grades each class only once."""
+
+import itertools
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbformat.v4 import new_code_cell
+
+from bayeslabs.notebooks.cells import read_notebook
+from bench import courses
+from bench.courses import notebook_in
+from bench.measure import row, timed
+from bench.ordinary import source_notebook
+from demo.downloads import canvas_download
+from demo.work import LAB1, LAB2, filled, random_answers, right_answers
+
+AFTER_GRADING = (
+    f"grade {LAB1}",
+    f"feedback {LAB1}",
+    f"report {LAB1}",
+    f"export {LAB1} --to marks.csv",
+)
+
+
+@dataclass(frozen=True)
+class Graded:
+    course: Path
+    seconds: float
+
+
+class Bench:
+    def __init__(self, folder: Path, size: int, stock_size: int) -> None:
+        self.size, self.stock_size = size, stock_size
+        self.folders = (folder / str(number) for number in itertools.count())
+        self.starter = next(self.folders)
+        self.by_stock: dict[tuple[str, int], Graded] = {}
+        row("`init`", timed(folder, "bayeslabs", "init", self.starter))
+
+    def course(self, lab: str, students: int = 0) -> Path:
+        course = courses.our_course(self.starter, lab, next(self.folders))
+        courses.add_class(course, notebook_in(course, "release", lab), students)
+        return course
+
+    def ours(self, lab: str, students: int, memory: list[int] | None = None) -> Graded:
+        course = self.course(lab, students)
+        return Graded(course, timed(course, "bayeslabs", "grade", lab, memory=memory))
+
+    def stock(self, lab: str, students: int) -> Graded:
+        if (lab, students) not in self.by_stock:
+            ours = self.course(lab)
+            course = courses.stock_course(ours, lab, next(self.folders))
+            courses.add_class(course, notebook_in(ours, "release", lab), students)
+            seconds = timed(course, "nbgrader", "autograde", lab)
+            self.by_stock[lab, students] = Graded(course, seconds)
+        return self.by_stock[lab, students]
+
+    def stock_seconds(self, lab: str, students: int) -> tuple[float, str]:
+        """The time and how it was found: measured, or on the line through one and a sample."""
+        sample = self.stock(lab, self.stock_size).seconds
+        if students == self.stock_size:
+            return sample, f"{sample:.1f} s"
+        first = self.stock(lab, 1).seconds
+        seconds = first + (sample - first) * (students - 1) / (self.stock_size - 1)
+        return seconds, f"{seconds:.1f} s (scaled from {self.stock_size})"
+
+    def beside_stock(self, work: str, lab: str, seconds: float) -> None:
+        stock, shown = self.stock_seconds(lab, self.size)
+        row(f"{work}, {self.size} of {lab}", seconds, shown, f"{stock / seconds:.1f}x")
+
+    def share_of_stock(self, work: str, students: int, seconds: float) -> None:
+        stock, shown = self.stock_seconds(LAB1, students)
+        row(f"{work}, {students} of {LAB1}", seconds, shown, f"{seconds / stock:.1%} of stock")
+
+    def lab1(self) -> None:
+        self.beside_stock("`grade`", LAB1, self.ours(LAB1, self.size).seconds)
+
+    def lab2(self) -> None:
+        self.beside_stock("`grade`", LAB2, self.ours(LAB2, self.size).seconds)
+
+    def ordinary(self, name: str) -> None:
+        ours = self.ours(name, self.size)
+        self.beside_stock("`grade`", name, ours.seconds)
+        for read in courses.marks, courses.figures:
+            found, stocks = (
+                read(ours.course, name),
+                read(self.stock(name, self.stock_size).course, name),
+            )
+            same = sum(found.get(key) == value for key, value in stocks.items())
+            row(f"Its {read.__name__}", f"{same} of stock's {len(stocks)} are the same")
+
+    def maths(self) -> None:
+        self.ordinary("maths")
+
+    def pandas(self) -> None:
+        self.ordinary("pandas")
+
+    def seaborn(self) -> None:
+        self.ordinary("seaborn")
+
+    def reweight(self) -> None:
+        students = 3 * self.size
+        course = self.ours(LAB1, students).course
+        self.share_of_stock("`grade` again", students, timed(course, "bayeslabs", "grade", LAB1))
+        timed(course, "bayeslabs", "export", LAB1, "--to", "before.csv")
+        courses.double_points(course, LAB1, "f_test")
+        seconds = timed(course, "bayeslabs", "build", LAB1)
+        seconds += timed(course, "bayeslabs", "export", LAB1, "--to", "after.csv")
+        if (course / "before.csv").read_text() == (course / "after.csv").read_text():
+            sys.exit("The new weight did not reach the export.")
+        self.share_of_stock("Reweighting, `build` and `export`", students, seconds)
+
+    def scale(self) -> None:
+        """The report compares every pair, so it is set beside the time to grade."""
+        for students in self.size, 10 * self.size:
+            memory: list[int] = []
+            graded = self.ours(LAB1, students, memory)
+            each = f"{graded.seconds / students * 1000:.0f} ms each"
+            row(f"`grade`, {students}", graded.seconds, each, f"peak {max(memory)} MB")
+            for command in AFTER_GRADING:
+                seconds = timed(graded.course, "bayeslabs", *command.split())
+                row(f"Then `{command}`", seconds, f"{seconds / graded.seconds:.0%} of grading")
+
+    def commands(self) -> None:
+        row("`--help`", timed(self.starter, "bayeslabs", "--help"))
+        for students in 5, self.size:
+            course = self.course(LAB1)
+            work = {f"example_{n}": random_answers(LAB1, n) for n in range(1, students + 1)}
+            download = canvas_download(course, LAB1, dict(work))
+            seconds = timed(course, "bayeslabs", "collect", LAB1, download)
+            row(f"`collect`, {students} mixed hand-ins", seconds)
+
+    def building(self) -> None:
+        course = self.course(LAB1)
+        for command, lab in itertools.product(("build", "renumber"), (LAB1, LAB2)):
+            row(f"`{command} {lab}`", timed(course, "bayeslabs", command, lab))
+        for repeats in 1, 10:
+            courses.write_source(course, "maths", source_notebook("maths", repeats))
+            seconds = timed(course, "nbgrader", "generate_assignment", "maths")
+            row(f"Building an ordinary assignment of {10 * repeats} exercises", seconds)
+
+    def student(self) -> None:
+        release = self.course(LAB2) / "release"
+        for lab, added in (LAB1, 0), (LAB2, 0), (LAB2, self.size // 2):
+            work = filled(read_notebook(release / lab / f"{lab}.ipynb"), right_answers(lab))
+            plots = [f"plt.hist(np.sin({n} + np.arange(1000)));" for n in range(added)]
+            work["cells"][-1:-1] = map(new_code_cell, plots)
+            (release / lab / "work.ipynb").write_text(json.dumps(work))
+            for kind in "html", "pdf":
+                call = f"from labkit.handing_in import *; exit(run({kind!r}, Path('work.ipynb')))"
+                seconds = timed(release / lab, "python", "-c", call)
+                row(f"`hand_in` as {kind}, {lab} and {added} more figures", seconds)
+        script = Path(__file__).with_name("student_side.py")
+        subprocess.run([sys.executable, script], cwd=release / LAB2, check=True)
+
+    def plugins(self) -> None:
+        """nbgrader's own commands, with our config."""
+        course = self.course(LAB1, self.size)
+        self.beside_stock(
+            "`nbgrader autograde`", LAB1, timed(course, "nbgrader", "autograde", LAB1)
+        )
+        ours = timed(course, "nbgrader", "generate_feedback", LAB1)
+        stock = timed(
+            self.stock(LAB1, self.stock_size).course, "nbgrader", "generate_feedback", LAB1
+        )
+        row(
+            f"`nbgrader generate_feedback`, {self.size}",
+            ours,
+            f"{stock:.1f} s for {self.stock_size}",
+        )
+
+    def one(self) -> None:
+        ours, stock = self.ours(LAB1, 1).seconds, self.stock(LAB1, 1).seconds
+        row(f"`grade`, one of {LAB1}, from cold", ours, stock, f"{stock / ours:.1f}x")
