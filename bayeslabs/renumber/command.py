@@ -26,9 +26,7 @@ def run(course: Course, lab: str, seed: int | None) -> int:
             )
         for path, text in fresh.items():
             write_whole(path, text.encode())
-            print(
-                f"Wrote fresh numbers (seed {seed}) at the top of {path.relative_to(course.root)}."
-            )
+            print(f"Wrote fresh numbers (seed {seed}) in {path.relative_to(course.root)}.")
     print(f"If it is open in JupyterLab, reload it from disk. Then run `bayeslabs build {lab}`.")
     return 0
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bayeslabs.numbers.cells import (
     check_conditions,
     declarations,
     evaluate,
+    explained,
     kind_of,
     numbers_cells,
     run,
@@ -38,11 +40,12 @@ def renumber(notebook: Notebook, seed: int) -> Notebook | None:
 
 
 def draw_declarations(cells: dict[str, Code], seed: int) -> str:
-    names = evaluate(cells) | {"rng": np.random.default_rng(seed)}
-    drawing = Code(cells["DRAW"].source + "\ndrawn = dict(draw(rng))", cells["DRAW"].place)
+    """The text of the DECLARED cell, with the first draw that meets the conditions."""
+    draw = run(cells["DRAW"], evaluate(cells)).get("draw")
+    rng = np.random.default_rng(seed)
     unmet: Counter[str] = Counter()
     for _ in range(TRIES):
-        numbers = _declare(cells["DECLARED"], run(drawing, names)["drawn"])
+        numbers = _declare(cells["DECLARED"], _drawn(draw, rng, cells["DRAW"]))
         try:
             check_conditions(cells, evaluate(cells, numbers))
         except UnmetCondition as condition:
@@ -51,6 +54,16 @@ def draw_declarations(cells: dict[str, Code], seed: int) -> str:
             return numbers
     commonest, count = unmet.most_common(1)[0]
     raise CourseError(f"none of {TRIES} draws would do. In {count} of them, {commonest}")
+
+
+def _drawn(draw: Any, rng: np.random.Generator, code: Code) -> Names:
+    try:
+        drawn = draw(rng) if callable(draw) else None
+    except Exception as error:
+        raise explained(error, code) from None
+    if not isinstance(drawn, dict):
+        raise CourseError(f"{code.place} should define draw(rng), which returns a dict.")
+    return drawn
 
 
 def _declare(declared: Code, drawn: Names) -> str:
