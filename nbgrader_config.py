@@ -1,8 +1,13 @@
 """Settings for nbgrader, the formgrader and the bayeslabs command."""
 
+from pathlib import Path
+from urllib.parse import quote
+
 c = get_config()
 
 c.CourseDirectory.course_id = "bayeslabs"
+# nbgrader's default, but safe in a folder with ? or % in its name.
+c.CourseDirectory.db_url = "sqlite:///" + quote(str(Path(__file__).with_name("gradebook.db")))
 
 # Seconds that one cell may work for.
 c.Execute.timeout = 60

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from bayeslabs import CourseError
 
+# Any other command is run by the command.py of the folder with its name.
+MODULES = {"init": "build.init", "accept": "adjust.accept"}
+
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
@@ -27,7 +30,7 @@ def parser() -> argparse.ArgumentParser:
 
     build = command("build", "make release/ and a zip of each lab for laptops", takes_lab=False)
     build.add_argument("lab", metavar="LAB", type=lab_name, nargs="?", help="default: every lab")
-    build.add_argument("--check", action="store_true", help="only compare with release/")
+    build.add_argument("--check", action="store_true", help="only say what a build would change")
 
     renumber = command("renumber", "write fresh data and numbers into a lab's source")
     renumber.add_argument("--seed", metavar="N", type=int, help="the same seed gives the same draw")
@@ -39,6 +42,21 @@ def parser() -> argparse.ArgumentParser:
     grade = command("grade", "grade what is new or changed in submitted/")
     grade.add_argument("--force", action="store_true", help="grade everything again")
     grade.add_argument("--student", default="*", help="grade only this student")
+
+    accept = command("accept", "let the marks of work that is held for one cause stand")
+    accept.add_argument("cause", metavar="CAUSE", help="as `grade` lists it")
+    accept.add_argument("--student", help="only this student's")
+    accept.add_argument("--undo", action="store_true", help="hold it again")
+
+    adjust = command("adjust", "override one student's mark, or give a question to everybody")
+    adjust.add_argument("question", metavar="QUESTION", help="its key, as in the export")
+    whose = adjust.add_mutually_exclusive_group(required=True)
+    whose.add_argument("--student", help="whose mark to override, with --score")
+    whose.add_argument("--everyone", dest="student", action="store_const", const=None)
+    adjust.add_argument("--score", type=float)
+    adjust.add_argument("--reason", default="", help="students see this beside the mark")
+    adjust.add_argument("--undo", action="store_true", help="take it back")
+    adjust.add_argument("--dry-run", action="store_true", help="only say who would gain and lose")
 
     command("mark", "mark written answers, question by question, in JupyterLab")
     command("feedback", "write each student's feedback page")
@@ -66,12 +84,11 @@ def main(argv: list[str] | None = None) -> int:
     # If it can, jsonschema spends 0.8 s building a grammar for IRIs, which no notebook schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     stage = options.pop("stage")
+    from sqlalchemy.exc import OperationalError
     from traitlets import TraitError
 
     try:
-        command = importlib.import_module(
-            "bayeslabs.build.init" if stage == "init" else f"bayeslabs.{stage}.command"
-        )
+        command = importlib.import_module("bayeslabs." + MODULES.get(stage, f"{stage}.command"))
         if stage != "init":
             from bayeslabs.store.course import Course
 
@@ -79,6 +96,9 @@ def main(argv: list[str] | None = None) -> int:
         return int(command.run(**options))
     except (CourseError, OSError) as error:
         print(f"bayeslabs {stage}: {error}", file=sys.stderr)
+        return 1
+    except OperationalError as error:
+        print(f"bayeslabs {stage}: the gradebook cannot be used: {error.orig}.", file=sys.stderr)
         return 1
     except TraitError as error:
         print(f"bayeslabs {stage}: mend nbgrader_config.py. {error}", file=sys.stderr)

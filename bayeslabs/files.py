@@ -10,6 +10,9 @@ HELPERS, LABKIT = (Path(__file__).parents[1] / name for name in ("helpers", "lab
 REFERENCE = HELPERS / "reference.py"
 CHECKS = "helpers/checks.json"  # in the release of a lab, but not of an ordinary assignment
 
+KIT = ("helpers", "labkit", "README.md", "requirements.txt")  # what every lab is shipped with
+TIMESTAMP, SECRET = FOR_EXCHANGE = "timestamp.txt", "submission_secret.txt"  # nbgrader's names
+
 # Inside a submission, `collect` keeps its receipt and the files as they were handed in here.
 COLLECTED = "_collected"
 CLUTTER = (".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", "._*", ".venv", ".git")
@@ -37,12 +40,17 @@ def submitted_files(folder: Path) -> dict[str, Path]:
     return files_under(folder, ignore=(COLLECTED, "feedback"))
 
 
+def digest(content: str | bytes) -> str:
+    raw = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    return hashlib.sha256(raw).hexdigest()
+
+
 def fingerprint(files: dict[str, Path], text: str = "") -> str:
-    digest = hashlib.sha256(text.encode())
+    whole = hashlib.sha256(text.encode())
     for name, path in files.items():
         with path.open("rb") as file:
-            digest.update(os.fsencode(name) + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+            whole.update(os.fsencode(name) + hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -5,6 +5,7 @@ The exporter is the one part that they make before that. So each exporter here d
 as it is made, and leaves the converter with nothing to do.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from nbgrader.converters import NbGraderException
 from nbgrader.plugins import ExportPlugin
 
 from bayeslabs import CourseError
-from bayeslabs.records.marks import Status, class_marks
+from bayeslabs.store.book import class_marks
 from bayeslabs.store.course import Course
 
 
@@ -40,20 +41,17 @@ class Build(Stage):
     def run(self, course: Course, lab: str) -> None:
         from bayeslabs.build.command import build
 
-        build(course, lab)
-        self.converter.log.info("Built %s", course.folder("release", lab))
+        build(course, lab, partial(self.converter.log.info, "%s"))
 
 
 class Grade(Stage):
     def run(self, course: Course, lab: str) -> None:
         from bayeslabs.grade.command import grade_class, summary
 
-        submissions, count = grade_class(
-            course, lab, course.directory.student_id, self.converter.force
-        )
-        if any(submission.status is Status.ATTENTION for submission in submissions):
-            raise CourseError(summary(lab, submissions, count))
-        self.converter.log.info("%s", summary(lab, submissions, count))
+        outcome = grade_class(course, lab, course.directory.student_id, self.converter.force)
+        if outcome.needs_attention:
+            raise CourseError(summary(lab, outcome))
+        self.converter.log.info("%s", summary(lab, outcome))
 
 
 class Feedback(Stage):

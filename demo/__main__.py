@@ -6,9 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from bayeslabs import cli
 from bayeslabs.records import manual
 from bayeslabs.records.marks import Status, class_marks
+
+from bayeslabs import cli
 from bayeslabs.sandbox.confine import why_unavailable
 from bayeslabs.store.course import Course
 from demo.downloads import canvas_download

@@ -5,12 +5,12 @@ import io
 import shutil
 
 import nbformat
+from bayeslabs.records import manual
 from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
-from bayeslabs.records import manual
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, filled, mistaken
 from tests.support import finished, insert_after, submit

@@ -8,10 +8,14 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bayeslabs.grade.job import Graded, Job, grade_submission
-from bayeslabs.judging.scores import score
-from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, points, read_notebook
-from bayeslabs.records.marks import class_marks
+from bayeslabs.grade.command import setting_for
+from bayeslabs.grade.job import Graded, Setting, grade_submission
+from bayeslabs.model.grading import Record
+from bayeslabs.model.problem import in_words
+from bayeslabs.model.release import Lab
+from bayeslabs.model.standing import Lateness, standing
+from bayeslabs.notebooks.cells import grade_id, read_notebook
+from bayeslabs.store.book import Book, class_marks, signature
 from bayeslabs.store.course import Course
 from bayeslabs.store.settings import limits_for
 from demo.work import LAB1, filled, right_answers
@@ -27,8 +31,7 @@ def command(course, program, *arguments, **options):
 
 def finished(course, lab=LAB1, **answers):
     """A notebook with everything right, except for `answers`."""
-    released = read_notebook(course.folder("release", lab) / f"{lab}.ipynb")
-    return filled(released, right_answers(lab) | answers)
+    return filled(released(course, lab), right_answers(lab) | answers)
 
 
 def position(notebook, name):
@@ -65,54 +68,82 @@ def submit(course, student, notebook, lab=LAB1):
 
 
 def marks(course, lab=LAB1):
-    return {submission.student: submission for submission in class_marks(course, course.lab(lab))}
+    return {submission.student: submission for submission in class_marks(course, lab)}
+
+
+def released(course, lab=LAB1):
+    return read_notebook(course.folder("release", lab) / f"{lab}.ipynb")
+
+
+def give(course, student, key, score, comment="", lab=LAB1):
+    """As a marker would."""
+    with Book(course, lab) as book, book.changing([student]):
+        (submission,) = book.submissions([student])
+        mark = next(mark for mark in submission.marks if mark.question.key == key)
+        made = submission.judgement(mark)
+        share = score / mark.question.weight
+        book.add(replace(made, share=share, ticks=None, comment=comment, **signature()), student)
 
 
 @dataclass
 class Outcome:
+    """What one grading job found, with its marks worked out as the gradebook would."""
+
     graded: Graded
-    lab: str
+    setting: Setting
 
     @functools.cached_property
-    def scores(self):
-        """Of the automatically marked exercises, by key."""
-        scores = score(self.run, [])
-        tests = filter(is_test, self.run.notebook["cells"])
-        return {exercise_key(grade_id(test)): scores[grade_id(test)] for test in tests}
+    def submission(self):
+        lab = Lab(self.setting.lab, {g.release.id: g.release for g in self.setting.releases})
+        record = Record("ada", "", self.graded.work, False, (self.graded.grading({}),))
+        return standing(lab, record, lambda *_: Lateness())
 
     @property
-    def run(self):
-        return self.graded.runs[self.lab]
+    def scores(self):
+        """Of the automatically marked exercises, by key."""
+        return {m.question.key: m.score for m in self.submission.marks if not m.question.by_hand}
 
     @property
     def lost(self):
         """The marks lost in each exercise that lost any."""
-        most = {key: points(cell(self.run.notebook, f"{key}_test")) for key in self.scores}
+        most = {mark.question.key: mark.question.weight for mark in self.submission.marks}
         return {key: most[key] - got for key, got in self.scores.items() if got != most[key]}
 
+    @property
+    def held(self):
+        """Why it needs attention, if it does."""
+        return in_words(self.submission.problems)
+
+    @functools.cached_property
+    def notebook(self):
+        return json.loads(self.graded.files[f"{self.setting.lab}.ipynb"])
+
+    def findings(self, key):
+        return next(m.automatic.findings for m in self.submission.marks if m.question.key == key)
+
     def messages(self, key):
-        return " ".join(finding.message for finding in self.run.findings[f"{key}_test"])
+        return " ".join(finding.message for finding in self.findings(key))
 
     def printed(self):
         """What the student's own cells printed."""
-        own = [c for c in self.run.notebook["cells"] if c.get("id", "").startswith("own-")]
+        own = [c for c in self.notebook["cells"] if c.get("id", "").startswith("own-")]
         return "".join(o.get("text", "") for c in own for o in c.get("outputs", []))
 
 
 @functools.cache
-def _lab(root, name):
-    return Course.open(root).lab(name)
+def setting_of(root, lab):
+    """`.releases[-1]` has the latest release, its notebooks and its files."""
+    with Book(Course.open(root), lab) as book:
+        return setting_for(book)
 
 
 def grade_one(course, notebook, lab=LAB1, student="ada", **limits):
     """Run one real grading job in this process, leaving the course as it is."""
     files = {f"{lab}.ipynb": notebook} if "cells" in notebook else notebook
+    setting = replace(setting_of(course.root, lab), limits=replace(limits_for(course), **limits))
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), files)
-        job = Job(
-            _lab(course.root, lab), student, Path(folder), replace(limits_for(course), **limits)
-        )
-        return Outcome(grade_submission(job), lab)
+        return Outcome(grade_submission(setting, student, Path(folder)), setting)
 
 
 def edit_source(course, name, old, new, lab=LAB1):

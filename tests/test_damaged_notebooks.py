@@ -12,7 +12,7 @@ from nbformat import convert, from_dict, validate, writes
 
 from bayeslabs.notebooks.cells import grade_id, is_answer, is_marked_by_hand, ours, own_text
 from demo.work import LAB1, LAB2, bank, mistaken, right_answers
-from tests.support import cell, finished, grade_one, insert_after, new_cell, position
+from tests.support import cell, finished, grade_one, insert_after, new_cell, position, released
 
 RIGHT = right_answers(LAB1)
 FILE = f"{LAB1}.ipynb"
@@ -25,19 +25,19 @@ def notebook(built_course):
 
 @pytest.fixture
 def blank(built_course):
-    return built_course.lab(LAB1).notebooks[LAB1]
+    return released(built_course)
 
 
 def written(outcome):
-    cells = filter(is_marked_by_hand, outcome.run.notebook["cells"])
+    cells = filter(is_marked_by_hand, outcome.notebook["cells"])
     return {grade_id(c): own_text(c) for c in cells if not ours(c).get("blank")}
 
 
 def assert_whole(outcome):
-    assert outcome.graded.attention == []
+    assert outcome.held == ""
     assert outcome.lost == {}
     assert written(outcome) == {key: RIGHT[key] for key in RIGHT if "written" in bank(LAB1)[key]}
-    validate(from_dict(outcome.run.notebook))
+    validate(from_dict(outcome.notebook))
 
 
 def duplicate(notebook, name, source, after=None):
@@ -180,7 +180,7 @@ PACKAGINGS = {
 def test_the_notebook_is_recognised_by_content(built_course, blank, packaging):
     done = finished(built_course, summary=bank(LAB1)["summary"]["right"][1])  # imports statistics
     outcome = grade_one(built_course, PACKAGINGS[packaging](done, blank))
-    assert (outcome.graded.attention, outcome.lost) == ([], {})
+    assert (outcome.held, outcome.lost) == ("", {})
     assert len(written(outcome)) == 5
 
 
@@ -192,12 +192,12 @@ def test_what_cannot_be_decided_needs_attention_with_the_cause(built_course, not
         ({FILE: finished(built_course, LAB2)}, f"holds '{LAB2}', not {LAB1}"),
         ({FILE: {**blank, "cells": [new_cell("print(1)")]}}, f"is not a notebook of {LAB1}"),
         ({"notes.txt": "See attached."}, "was not handed in"),
-        ({FILE: blank, "done.ipynb": json.dumps(notebook)[:5000]}, "Some answers are blank"),
-        ({"w.zip": zipped({FILE: blank, "scan.pdf": "%PDF-"})}, "elsewhere in the zip"),
+        ({FILE: blank, "done.ipynb": json.dumps(notebook)[:5000]}, "lost, and done.ipynb cannot be read"),
+        ({"w.zip": zipped({FILE: blank, "scan.pdf": "%PDF-"})}, "scan.pdf went unused"),
         ({"a.ipynb": notebook, "b.ipynb": other}, "has other answers"),
         ({FILE: {**blank, "cells": [new_cell("1")] * 5001}}, "over 5,000 cells"),
     ]:
-        assert cause in " ".join(grade_one(built_course, files).graded.attention)
+        assert cause in grade_one(built_course, files).held
 
 
 def test_a_written_answer_that_cannot_be_placed_is_kept_and_needs_attention(built_course, notebook):
@@ -205,8 +205,8 @@ def test_a_written_answer_that_cannot_be_placed_is_kept_and_needs_attention(buil
     insert_after(notebook, "hand_in", new_cell("For 3.9: we reject from 0.17 to 0.48", "markdown"))
     outcome = grade_one(built_course, notebook)
     assert outcome.lost == {}
-    assert "grid_conclusion has no answer in its place" in outcome.graded.attention[0]
-    assert outcome.run.notebook["cells"][-1]["source"].startswith("For 3.9")
+    assert "grid_conclusion has no answer in its place" in outcome.held
+    assert outcome.notebook["cells"][-1]["source"].startswith("For 3.9")
 
 
 def harm(notebook, kind, where):
@@ -248,13 +248,13 @@ SLIPS = {key: mistaken(LAB1, key, bank(LAB1)[key]["mistakes"][1]) for key in ("s
     packaging=st.sampled_from(["renamed", "zip", "beside the blank", "BOM and CRLF"]),
 )
 def test_random_harmless_damage_leaves_the_marks_unchanged(built_course, damage, packaging):
-    notebook, blank = finished(built_course, **SLIPS), built_course.lab(LAB1).notebooks[LAB1]
+    notebook, blank = finished(built_course, **SLIPS), released(built_course)
     for each in notebook["cells"]:
         each["given"] = not is_answer(each)
     for kind, where in damage:
         harm(notebook, kind, where)
     outcome = grade_one(built_course, PACKAGINGS[packaging](notebook, blank))
     assert outcome.lost == {"summary": 1, "f2": 1.5}
-    assert outcome.graded.attention == []
+    assert outcome.held == ""
     assert all(text == RIGHT[key] for key, text in written(outcome).items())
     assert len(written(outcome)) == 5

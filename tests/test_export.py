@@ -2,13 +2,13 @@ import csv
 import io
 
 import pytest
+from bayeslabs.records.marks import Exercise, Mark, Status, Submission
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayeslabs import CourseError
 from bayeslabs.export.sheets import fill_canvas, fill_moodle
 from bayeslabs.export.table import write_table
-from bayeslabs.records.marks import Exercise, Mark, Status, Submission
 
 LAB = "lab1_bayes_factors"
 CANVAS = """\

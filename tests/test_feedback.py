@@ -3,10 +3,10 @@ import re
 from urllib.parse import urljoin
 
 import pytest
+from bayeslabs.mark.schemes import schemes
 from bs4 import BeautifulSoup
 
 from bayeslabs.feedback import command as feedback
-from bayeslabs.mark.schemes import schemes
 from bayeslabs.notebooks.python_source import HIDDEN_TESTS
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, mistaken

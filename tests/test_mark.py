@@ -1,6 +1,8 @@
 from datetime import datetime
 
 import pytest
+from bayeslabs.mark.schemes import scheme_of
+from bayeslabs.records.marks import Status
 from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_markdown_cell
@@ -10,8 +12,6 @@ from bayeslabs import CourseError
 from bayeslabs.grade.command import grade_class
 from bayeslabs.mark.command import write_notebook
 from bayeslabs.mark.desk import Desk
-from bayeslabs.mark.schemes import scheme_of
-from bayeslabs.records.marks import Status
 from demo.work import LAB1, LAB2
 from tests.jupyterlab import jupyterlab
 from tests.small_class import (

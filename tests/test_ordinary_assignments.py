@@ -6,15 +6,16 @@ from pathlib import Path
 import nbformat
 import nbgrader
 import pytest
+from bayeslabs.model.standing import Status
 from nbformat.v4 import new_code_cell, new_notebook
 
 from bayeslabs import CourseError
 from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
 from bayeslabs.notebooks.cells import is_answer, read_notebook
-from bayeslabs.records.marks import Status
 from bayeslabs.store.course import Course
 from demo.work import filled
+from tests import support
 from tests.support import REPOSITORY, command, insert_after, marks, submit, write_files
 
 GUIDE = Path(nbgrader.__file__).parent / "docs" / "source" / "user_guide"
@@ -100,7 +101,7 @@ def homework(tmp_path):
 
 
 def test_partial_credit_data_files_and_tricks(homework):
-    released = homework.lab("hw").notebooks["hw"]
+    released = support.released(homework, "hw")
     noisy = (
         "import sys, warnings\ndef total():\n"
         "    warnings.warn('hm'); print(1, file=sys.stderr)\n    return 6"
@@ -145,14 +146,14 @@ def test_partial_credit_data_files_and_tricks(homework):
 
 def test_a_score_above_the_maximum_needs_attention(homework):
     generous = "class Big(int):\n    __gt__ = lambda *_: 50\ntotal = lambda: Big(6)"
-    submit(homework, "ada", filled(homework.lab("hw").notebooks["hw"], {"total": generous}), "hw")
-    (ada,), _ = grade_class(homework, "hw")
+    submit(homework, "ada", filled(support.released(homework, "hw"), {"total": generous}), "hw")
+    (ada,) = grade_class(homework, "hw").submissions
     assert (ada.status, [mark.score for mark in ada.marks]) == (Status.ATTENTION, [1, None, 4])
 
 
 def test_a_failing_solution_stops_the_build_unless_the_instructor_means_it(homework):
     (homework.folder("source", "hw") / "data" / "numbers.txt").write_text("4")
-    with pytest.raises(CourseError, match=r"(?s)earns 0 of 1 in plain.*unchecked = \['hw'\]"):
+    with pytest.raises(CourseError, match=r"(?s)\(plain\).*AssertionError.*unchecked = \['hw'\]"):
         build(homework, "hw")
     homework.config.Bayeslabs.unchecked = ["hw"]
     build(homework, "hw")
@@ -160,7 +161,7 @@ def test_a_failing_solution_stops_the_build_unless_the_instructor_means_it(homew
 
 
 def test_settings_that_we_cannot_follow_are_refused_with_the_stock_command(homework):
-    submit(homework, "ada", filled(homework.lab("hw").notebooks["hw"], {"total": SOLUTION}), "hw")
+    submit(homework, "ada", filled(support.released(homework, "hw"), {"total": SOLUTION}), "hw")
     refused = command(homework, "nbgrader", "autograde", "hw", "--no-execute")
     assert refused.returncode == 1
     stock = refused.stderr.split("`")[1].split()

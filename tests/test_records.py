@@ -16,13 +16,13 @@ from datetime import datetime
 
 import psutil
 import pytest
+from bayeslabs.grade.save import read_timestamp
+from bayeslabs.records.marks import Status
 from nbgrader.apps import NbGraderAPI
 
 from bayeslabs.build.command import build
 from bayeslabs.files import files_under
 from bayeslabs.grade.command import grade_class
-from bayeslabs.grade.save import read_timestamp
-from bayeslabs.records.marks import Status
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, filled, random_answers
 from tests.support import cell, command, edit_source, finished, insert_after, marks, submit

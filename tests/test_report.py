@@ -1,11 +1,11 @@
 from collections import Counter
 
 import pytest
+from bayeslabs.records.marks import Exercise, Mark
 from bs4 import BeautifulSoup
 
 from bayeslabs import CourseError
 from bayeslabs.model.finding import Finding
-from bayeslabs.records.marks import Exercise, Mark
 from bayeslabs.report import command as report
 from demo.work import LAB1, LAB2, bank
 from tests.jupyterlab import browser_page

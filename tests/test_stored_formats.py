@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
+from bayeslabs.records.result import Result
 
 from bayeslabs import CourseError
 from bayeslabs.notebooks.reading import notebooks_in
-from bayeslabs.records.result import Result
 from bayeslabs.store.receipt import Receipt
 from demo.work import LAB1
 

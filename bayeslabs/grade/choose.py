@@ -1,121 +1,122 @@
-"""Deciding, by content, which of a submission's files to grade."""
+"""Deciding, by content, which of a submission's files to grade, and against which release."""
 
-import importlib.util
-import sys
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
 
-from bayeslabs.files import CHECKS
-from bayeslabs.lab import Lab
-from bayeslabs.notebooks.archives import STUDENT_BYTES
-from bayeslabs.notebooks.cells import grade_id, ours
+from bayeslabs.grade.unpack import Unpacked
+from bayeslabs.model.problem import Cause, Problem
+from bayeslabs.model.release import Release
+from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer, ours
 from bayeslabs.notebooks.match import squeezed
-from bayeslabs.notebooks.reading import Unreadable, notebooks_in
 from bayeslabs.notebooks.rebuild import Rebuilt, rebuild
 
 LIKE_ENOUGH = 0.3  # the share of recognised cells that makes a notebook this lab's
-MOST_CELLS = 5000
+NOT_A_WORD = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True)
+class Given:
+    """A release, with what its students were given."""
+
+    release: Release
+    notebooks: dict[str, Notebook]
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Copy:
+    name: str  # of the file that held it
+    submitted: Notebook
+    rebuilt: Rebuilt
+
+    @property
+    def answered(self) -> set[str]:
+        return set(map(grade_id, self.rebuilt.answers))
 
 
 @dataclass
 class Chosen:
-    notebooks: dict[str, Rebuilt] = field(default_factory=dict)
-    data: dict[str, Path] = field(default_factory=dict)  # the student's other files
+    given: Given
+    copies: dict[str, Copy] = field(default_factory=dict)  # by the released notebook's name
     notes: list[str] = field(default_factory=list)
-    attention: list[str] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # why each of these files is no use
 
 
-def choose(lab: Lab, files: dict[str, Path]) -> Chosen:
-    chosen = Chosen()
-    copies: dict[str, list[tuple[str, Rebuilt]]] = defaultdict(list)
-    others = []
-    for name, path in files.items():
-        try:
-            if path.stat().st_size > STUDENT_BYTES:
-                raise Unreadable(f"the file is over {STUDENT_BYTES // 2**20} MB")
-            notebooks = [] if name in lab.files else notebooks_in(name, path.read_bytes())
-            if any(len(notebook["cells"]) > MOST_CELLS for _, notebook in notebooks):
-                raise Unreadable(f"it has over {MOST_CELLS:,} cells")
-        except (Unreadable, OSError) as error:
-            chosen.unreadable.append(f"{name} cannot be read: {error}.")
-            notebooks = []
-        if not notebooks and not _shadows_a_module(name, lab):
-            chosen.data[name] = path
-        for shown, notebook in notebooks:
-            fits = {stem: rebuild(released, notebook) for stem, released in lab.notebooks.items()}
-            stem = max(fits, key=lambda stem: (fits[stem].likeness, f"{stem}.ipynb" == name))
-            if fits[stem].likeness >= LIKE_ENOUGH:
-                copies[stem].append((shown, fits[stem]))
-            else:
-                other = notebook["metadata"].get("bayeslabs", {}).get("lab", lab.name)
-                holds = "is not a notebook of" if other == lab.name else f"holds {other!r:.60}, not"
-                others.append(f"{shown} {holds} {lab.name}.")
-    for stem in lab.notebooks:
-        if copies[stem]:
-            _pick(stem, copies[stem], chosen)
-    _explain_gaps(lab, chosen, others)
+def choose(lab: str, releases: Sequence[Given], unpacked: Unpacked) -> Chosen:
+    """`releases` has the latest last."""
+    done_on = {name: _done_on(notebook, releases) for name, notebook in unpacked.notebooks.items()}
+    copies: dict[str, list[Copy]] = defaultdict(list)
+    passed_over = list(unpacked.unreadable)
+    for name, notebook in unpacked.notebooks.items():
+        if found := _recognised(name, notebook, done_on[name]):
+            copies[found[0]].append(found[1])
+        else:
+            other = notebook["metadata"].get("bayeslabs", {}).get("lab", lab)
+            holds = "is not a notebook of" if other == lab else f"holds {other!r:.60}, not"
+            passed_over.append(f"{name} {holds} {lab}.")
+    best = {stem: max(own, key=lambda copy: _effort(copy, stem)) for stem, own in copies.items()}
+    fullest = max(best.values(), key=lambda copy: len(copy.answered), default=None)
+    chosen = Chosen(done_on[fullest.name] if fullest else releases[-1], passed_over=passed_over)
+    for stem in best.keys() & chosen.given.notebooks.keys():
+        copy = best[stem]
+        if done_on[copy.name] is not chosen.given:
+            copy = Copy(
+                copy.name, copy.submitted, rebuild(chosen.given.notebooks[stem], copy.submitted)
+            )
+        _take(stem, copy, [other for other in copies[stem] if other.name != copy.name], chosen)
     return chosen
 
 
-def _pick(stem: str, copies: list[tuple[str, Rebuilt]], chosen: Chosen) -> None:
-    """The copy with the most answers; among equals, the one with the lab's own name."""
+def _done_on(notebook: Notebook, releases: Sequence[Given]) -> Given:
+    """The release with the most cells in it. An export or another editor may have lost the id."""
+    if len(releases) == 1:
+        return releases[0]
+    texts = {_letters(cell["source"]) for cell in notebook["cells"]}
+    carried = notebook["metadata"].get("bayeslabs", {}).get("release")
 
-    def effort(rebuilt: Rebuilt) -> tuple[int, bool]:
-        return len(rebuilt.answers), any(ours(c).get("own") for c in rebuilt.notebook["cells"])
+    def fit(given: Given) -> tuple[int, bool, int]:
+        cells = [cell for released in given.notebooks.values() for cell in released["cells"]]
+        found = [_letters(cell["source"]) in texts for cell in cells if not is_answer(cell)]
+        return sum(found), given.release.id == carried, -found.count(False)
 
-    def code(rebuilt: Rebuilt) -> dict[str, str]:
-        answers = [cell for cell in rebuilt.answers if cell["cell_type"] == "code"]
-        return {grade_id(cell): squeezed(cell["source"]) for cell in answers}
-
-    name, best = max(copies, key=lambda c: (effort(c[1]), c[0] == f"{stem}.ipynb"))
-    chosen.notebooks[stem] = best
-    if len(copies) > 1 or name != f"{stem}.ipynb":
-        rest = ", ".join(other for other, rebuilt in copies if rebuilt is not best)
-        chosen.notes.append(f"Graded {name}" + (f", and not {rest}." if rest else "."))
-    if not best.answers and ".zip/" in name.lower():
-        chosen.attention.append(f"{name} is blank. See if the work is elsewhere in the zip.")
-    answered = set(map(grade_id, best.answers))
-    for other, rebuilt in copies:
-        rivals = len(rebuilt.answers) == len(best.answers) and code(rebuilt) != code(best)
-        if rivals or set(map(grade_id, rebuilt.answers)) - answered:
-            chosen.attention.append(
-                f"{name} was graded, but {other} has other answers. Check which was meant, "
-                "and remove the other."
-            )
-    chosen.notes += best.notes
-    chosen.attention += best.attention
+    return max(reversed(releases), key=fit)
 
 
-def _explain_gaps(lab: Lab, chosen: Chosen, others: list[str]) -> None:
-    """A file that was passed over matters if it might hold answers that are missing."""
-    missing = [f"{stem}.ipynb" for stem in lab.notebooks if stem not in chosen.notebooks]
-    cells = [cell for rebuilt in chosen.notebooks.values() for cell in rebuilt.notebook["cells"]]
-    passed_over = [*chosen.unreadable, *others]
-    if missing:
-        cause = " ".join(passed_over) or f"{', '.join(missing)} was not handed in."
-        chosen.attention.append(f"{cause} Ask the student for the notebook, or mark by hand.")
-    elif passed_over and any(ours(cell).get("blank") for cell in cells):
-        cause = " ".join(passed_over)
-        chosen.attention.append(
-            f"Some answers are blank, and {cause} See if the answers are there."
-        )
-    else:
-        chosen.notes += passed_over
+def _letters(source: str) -> str:
+    """An HTML export keeps a cell's words and numbers, but not how its Markdown was typed."""
+    return NOT_A_WORD.sub("", source)
 
 
-def _shadows_a_module(name: str, lab: Lab) -> bool:
-    """Whether a student's file would be imported in place of a library or the lab's helpers."""
-    first = PurePosixPath(name).parts[0]
-    module = first.partition(".")[0]
-    if not name.endswith((".py", ".pyc", ".so")) or not module[:1].isalpha():
-        return False
-    if module in ("helpers", "labkit"):
-        return CHECKS in lab.files
-    return module in sys.stdlib_module_names or _is_installed(module)
+def _recognised(name: str, notebook: Notebook, given: Given) -> tuple[str, Copy] | None:
+    fits = {stem: rebuild(released, notebook) for stem, released in given.notebooks.items()}
+    stem = max(fits, key=lambda stem: (fits[stem].likeness, f"{stem}.ipynb" == name))
+    return (stem, Copy(name, notebook, fits[stem])) if fits[stem].likeness >= LIKE_ENOUGH else None
 
 
-def _is_installed(module: str) -> bool:
-    spec = importlib.util.find_spec(module)
-    return spec is not None and "-packages" in str(spec.origin)
+def _effort(copy: Copy, stem: str) -> tuple[int, bool, bool]:
+    """The copy with the most answers counts; among equals, the one with the lab's own name."""
+    added_cells = any(ours(cell).get("own") for cell in copy.rebuilt.notebook["cells"])
+    return len(copy.answered), added_cells, copy.name == f"{stem}.ipynb"
+
+
+def _take(stem: str, copy: Copy, others: list[Copy], chosen: Chosen) -> None:
+    def answers(each: Copy) -> dict[str, str]:
+        """An export rewrites Markdown, so only the words of a written answer are compared."""
+        plain = {"code": squeezed, "markdown": _letters, "raw": _letters}
+        return {grade_id(c): plain[c["cell_type"]](c["source"]) for c in each.rebuilt.answers}
+
+    chosen.copies[stem] = copy
+    if others or copy.name != f"{stem}.ipynb":
+        rest = ", ".join(other.name for other in others)
+        chosen.notes.append(f"Graded {copy.name}" + (f", and not {rest}." if rest else "."))
+    for other in others:
+        rivals = other.answered == copy.answered and answers(other) != answers(copy)
+        if rivals or other.answered - copy.answered:
+            detail = f"{copy.name} was graded, but {other.name}"
+            chosen.problems.append(Problem(Cause.OTHER_COPY, detail=detail))
+    chosen.notes += copy.rebuilt.notes
+    if copy.rebuilt.uncertain:
+        chosen.problems.append(Problem(Cause.MIXED_UP))

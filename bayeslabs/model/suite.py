@@ -10,4 +10,3 @@ class Suite:
     tests: Mapping[str, str]
     solutions: Mapping[str, str] = field(default_factory=dict)  # by the answer cell's grade_id
     prelude: str = ""  # defines the lab's numbers, before the first test
-    diagnoses: Mapping[str, str] = field(default_factory=dict)  # JSON, by the test's grade_id

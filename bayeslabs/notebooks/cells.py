@@ -8,8 +8,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-Cell = dict[str, Any]
-Notebook = dict[str, Any]
+from labkit.cells import Cell as Cell
+from labkit.cells import Notebook as Notebook
+from labkit.cells import flags as flags
 
 TEST_SUFFIX = "_test"
 
@@ -22,16 +23,12 @@ def join_sources(notebook: Notebook) -> Notebook:
 
 
 def read_notebook(path: Path) -> Notebook:
-    """Read a notebook that we wrote. Students' files go through `collect.notebooks`."""
+    """Read a notebook that we wrote. Students' files go through `reading`."""
     return join_sources(json.loads(path.read_bytes()))
 
 
 def is_python(notebook: Notebook) -> bool:
     return bool(notebook["metadata"].get("kernelspec", {}).get("language", "python") == "python")
-
-
-def flags(cell: Cell) -> dict[str, Any]:
-    return dict(cell["metadata"].get("nbgrader") or {})
 
 
 def grade_id(cell: Cell) -> str:
@@ -65,7 +62,8 @@ def is_locked(cell: Cell) -> bool:
 def ours(cell: Cell) -> dict[str, Any]:
     """What grading noted on a cell of a graded notebook.
 
-    `own`: the student added the cell. `blank`: the answer is as it was released.
+    `own`: the student added the cell. `edited`: they changed a given cell that was not locked.
+    `blank`: the answer is as it was released.
     `superseded`: a stub that was not run, because it would undo an answer given elsewhere.
     `source`: the student's Markdown, where the cell holds a sanitised copy.
     """

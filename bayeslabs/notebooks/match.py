@@ -36,11 +36,11 @@ def in_order(origin: dict[int, int]) -> list[int]:
     """The longest run of submitted cells that are still in the released order."""
     ends: list[int] = []  # for each length, the submitted cell that ends the best run of it
     previous: dict[int, int | None] = {}
-    for here in sorted(origin):
-        length = bisect.bisect_left(ends, origin[here], key=origin.__getitem__)
-        if length == len(ends) or origin[ends[length]] != origin[here]:
-            previous[here] = ends[length - 1] if length else None
-            ends[length : length + 1] = [here]
+    for spot in sorted(origin):
+        length = bisect.bisect_left(ends, origin[spot], key=origin.__getitem__)
+        if length == len(ends) or origin[ends[length]] != origin[spot]:
+            previous[spot] = ends[length - 1] if length else None
+            ends[length : length + 1] = [spot]
     run, last = [], ends[-1] if ends else None
     while last is not None:
         run.append(last)
@@ -52,21 +52,21 @@ def _by_name(released: list[Cell], submitted: list[Cell]) -> dict[int, int]:
     by_grade_id = {grade_id(cell): i for i, cell in enumerate(released) if grade_id(cell)}
     by_cell_id = {cell["id"]: i for i, cell in enumerate(released) if "id" in cell}
     origin = {}
-    for here, cell in enumerate(submitted):
-        there = by_grade_id.get(grade_id(cell), by_cell_id.get(cell.get("id")))
-        if there is not None:
-            origin[here] = there
+    for spot, cell in enumerate(submitted):
+        slot = by_grade_id.get(grade_id(cell), by_cell_id.get(cell.get("id")))
+        if slot is not None:
+            origin[spot] = slot
 
-    def same_checksum(here: int) -> bool:
-        theirs, ours = flags(submitted[here]), flags(released[origin[here]])
-        return bool(theirs.get("checksum") == ours.get("checksum"))
+    def same_checksum(spot: int) -> bool:
+        theirs, genuine = flags(submitted[spot]), flags(released[origin[spot]])
+        return bool(theirs.get("checksum") == genuine.get("checksum"))
 
     # Another assignment may have a cell of the same name. Its checksum gives it away.
-    genuine = {origin[here] for here in origin if same_checksum(here)}
+    genuine = {origin[spot] for spot in origin if same_checksum(spot)}
     return {
-        here: there
-        for here, there in origin.items()
-        if there not in genuine or same_checksum(here) or not flags(submitted[here]).get("checksum")
+        spot: slot
+        for spot, slot in origin.items()
+        if slot not in genuine or same_checksum(spot) or not flags(submitted[spot]).get("checksum")
     }
 
 
@@ -79,20 +79,20 @@ def _by_text(released: list[Cell], submitted: list[Cell], origin: dict[int, int]
     missing = [i for i, text in enumerate(texts) if i not in found and text]
     spare = {i: squeezed(cell["source"]) for i, cell in enumerate(submitted) if i not in origin}
     for exact in True, False:
-        for there in list(missing):
+        for slot in list(missing):
             # Stubs look alike, so only position can tell them apart.
-            if is_answer(released[there]) and (repeats[texts[there]] > 1 or not exact):
+            if is_answer(released[slot]) and (repeats[texts[slot]] > 1 or not exact):
                 continue
-            kind, wanted = released[there]["cell_type"], texts[there]
+            kind, wanted = released[slot]["cell_type"], texts[slot]
             scores = {
-                here: 100 * (text == wanted) if exact else _similarity(wanted, text)
-                for here, text in spare.items()
-                if exact or submitted[here]["cell_type"] == kind
+                spot: 100 * (text == wanted) if exact else _similarity(wanted, text)
+                for spot, text in spare.items()
+                if exact or submitted[spot]["cell_type"] == kind
             }
-            if scores and scores[here := max(scores, key=scores.__getitem__)] >= SIMILAR:
-                origin[here] = there
-                missing.remove(there)
-                del spare[here]
+            if scores and scores[spot := max(scores, key=scores.__getitem__)] >= SIMILAR:
+                origin[spot] = slot
+                missing.remove(slot)
+                del spare[spot]
 
 
 def _similarity(released: str, submitted: str) -> float:
@@ -104,7 +104,7 @@ def _similarity(released: str, submitted: str) -> float:
 def _by_position(released: list[Cell], submitted: list[Cell], origin: dict[int, int]) -> bool:
     """Pair the lost answers with the unclaimed cells in the same gap. True if that was a guess."""
     found = set(origin.values())
-    posts = [(here, origin[here]) for here in in_order(origin)]
+    posts = [(spot, origin[spot]) for spot in in_order(origin)]
     posts = [(-1, -1), *posts, (len(submitted), len(released))]
     uncertain = False
     for (start, first), (end, last) in zip(posts, posts[1:], strict=False):  # noqa: RUF007

@@ -26,8 +26,9 @@ class Rebuilt:
     notebook: Notebook
     likeness: float  # the share of cells that were recognised
     notes: list[str]
-    attention: list[str]
-    outdated: list[str]  # given cells that have the numbers of some other release
+    uncertain: bool  # some answers could belong to more than one question
+    renumbered: list[str]  # given cells that have the numbers of some other release
+    lacking: list[str]  # answer cells that are missing, along with their questions
 
     @property
     def answers(self) -> list[Cell]:
@@ -45,39 +46,38 @@ def rebuild(released: Notebook, submitted: Notebook) -> Rebuilt:
     # Either notebook may be much the longer: a student may delete the text, or add many cells.
     smaller = min(len(released["cells"]), max(len(submitted["cells"]), 5))
     likeness = placing.match.recognised / max(smaller, 1)
-    return Rebuilt(
-        {**released, "cells": cells}, likeness, placing.notes, placing.attention, placing.outdated
-    )
+    doubts = placing.match.uncertain, placing.renumbered, placing.lacking
+    return Rebuilt({**released, "cells": cells}, likeness, placing.notes, *doubts)
 
 
 class _Placing:
-    """`here` is always an index among the submitted cells, and `there` among the released ones."""
+    """A `spot` is an index among the submitted cells, and a `slot` among the released ones."""
 
     def __init__(self, released: list[Cell], submitted: list[Cell]) -> None:
         self.released, self.submitted = released, submitted
         self.match = match(released, submitted)
         self.notes: list[str] = []
-        self.attention: list[str] = []
+        self.lacking: list[str] = []
         self.placed: set[int] = set()  # submitted cells that do not also run where they stand
         self.before: dict[int, list[Cell]] = defaultdict(list)
         self.after: dict[int, list[Cell]] = defaultdict(list)
         self.restored: list[str] = []
-        self.outdated: list[str] = []
+        self.renumbered: list[str] = []
 
     def cells(self) -> list[Cell]:
         copies = defaultdict(list)
-        for here, there in self.match.origin.items():
-            copies[there].append(here)
+        for spot, slot in self.match.origin.items():
+            copies[slot].append(spot)
         main = [
-            (self._answer if is_answer(cell) else self._given)(there, copies[there])
-            for there, cell in enumerate(self.released)
+            (self._answer if is_answer(cell) else self._given)(slot, copies[slot])
+            for slot, cell in enumerate(self.released)
         ]
         self._place_own_cells()
         self._take_up_stray_answers(main)
         self._report(main)
         cells, defined = list(self.after[-1]), set[str]()
-        for there, cell in enumerate(main):
-            cells += [*self.before[there], cell, *self.after[there]]
+        for slot, cell in enumerate(main):
+            cells += [*self.before[slot], cell, *self.after[slot]]
         if any(ours(cell).get("blank") for cell in main):
             for cell in cells:
                 # An untouched stub must not redefine a function that the student wrote elsewhere.
@@ -87,42 +87,42 @@ class _Placing:
                     defined |= names_bound(cell["source"])
         return cells
 
-    def _answer(self, there: int, copies: list[int]) -> Cell:
-        stub = self.released[there]
+    def _answer(self, slot: int, copies: list[int]) -> Cell:
+        stub = self.released[slot]
         untouched = ("", squeezed(stub["source"]))
         attempts = [h for h in copies if squeezed(self.submitted[h]["source"]) not in untouched]
         self.placed.update(set(copies) - set(attempts))
-        same_id = [here for here in copies if self.submitted[here].get("id") == stub.get("id")]
+        same_id = [spot for spot in copies if self.submitted[spot].get("id") == stub.get("id")]
         home = (same_id or copies or [0])[0]
-        attempts = [here for here in attempts if self._is_attempt(here, home, stub, attempts)]
+        attempts = [spot for spot in attempts if self._is_attempt(spot, home, stub, attempts)]
         if not attempts:
             return _copy(stub, stub, blank=True)
         *earlier, last = attempts
-        if len({squeezed(self.submitted[here]["source"]) for here in attempts}) > 1:
+        if len({squeezed(self.submitted[spot]["source"]) for spot in attempts}) > 1:
             self.notes.append(f"{grade_id(stub)} was answered more than once; the last counts.")
             # They still run first, since splitting a cell in two looks just like this.
-            self.before[there] += [_own(self.submitted[here]) for here in earlier]
-        self.placed.update(here for here in attempts if self._is_near(here, home))
+            self.before[slot] += [_own(self.submitted[spot]) for spot in earlier]
+        self.placed.update(spot for spot in attempts if self._is_near(spot, home))
         return _copy(stub, self.submitted[last])
 
-    def _is_near(self, here: int, home: int) -> bool:
+    def _is_near(self, spot: int, home: int) -> bool:
         """No other question's answer lies between them."""
         origin = self.match.origin
-        between = {origin[h] for h in range(min(here, home), max(here, home)) if h in origin}
-        return not any(is_answer(self.released[there]) for there in between - {origin[home]})
+        between = {origin[h] for h in range(min(spot, home), max(spot, home)) if h in origin}
+        return not any(is_answer(self.released[slot]) for slot in between - {origin[home]})
 
-    def _is_attempt(self, here: int, home: int, stub: Cell, attempts: list[int]) -> bool:
+    def _is_attempt(self, spot: int, home: int, stub: Cell, attempts: list[int]) -> bool:
         """A distant copy is often the starting point for another question's answer."""
-        if self._is_near(here, home):
+        if self._is_near(spot, home):
             return True
         if stub["cell_type"] == "code":
             wanted = names_bound(self.submitted[home]["source"])
-            return wanted <= names_bound(self.submitted[here]["source"]) or home not in attempts
-        beside = [self.match.origin.get(h) for h in (here - 1, here + 1)]
-        return not any(there is not None and is_answer(self.released[there]) for there in beside)
+            return wanted <= names_bound(self.submitted[spot]["source"]) or home not in attempts
+        beside = [self.match.origin.get(h) for h in (spot - 1, spot + 1)]
+        return not any(slot is not None and is_answer(self.released[slot]) for slot in beside)
 
-    def _given(self, there: int, copies: list[int]) -> Cell:
-        original = self.released[there]
+    def _given(self, slot: int, copies: list[int]) -> Cell:
+        original = self.released[slot]
         same = [h for h in copies if _same_text(self.submitted[h], original)]
         first = (same or copies or [-1])[0]
         # A second copy of given code runs again where it stands, as it did for the student.
@@ -131,45 +131,45 @@ class _Placing:
         if same:
             return _copy(original, original)
         edited = self.submitted[first] if copies else None
-        name = grade_id(original) or original.get("id") or f"cell {there + 1}"
+        name = grade_id(original) or original.get("id") or f"cell {slot + 1}"
         if edited and _is_renumbered(edited, original):
-            self.outdated.append(name)
+            self.renumbered.append(name)
         if edited and is_code and not is_locked(original):
-            return _copy(original, edited)  # the instructor left it open to editing
+            return _copy(original, edited, edited=True)  # the instructor left it open
         if edited and is_code:
-            self.before[there].append(_own(edited))  # it may hold an import that an answer needs
+            self.before[slot].append(_own(edited))  # it may hold an import that an answer needs
         elif edited and (added := _added_text(original["source"], edited["source"])):
-            self.after[there].append(_own({**edited, "cell_type": "markdown", "source": added}))
+            self.after[slot].append(_own({**edited, "cell_type": "markdown", "source": added}))
         elif edited:
             return _copy(original, original)
         self.restored.append(name)
         return _copy(original, original)
 
     def _place_own_cells(self) -> None:
-        origin = {here: there for here, there in self.match.origin.items() if here in self.placed}
+        origin = {spot: slot for spot, slot in self.match.origin.items() if spot in self.placed}
         steady = set(in_order(origin))
-        if set(origin.values()) - {origin[here] for here in steady}:
+        if set(origin.values()) - {origin[spot] for spot in steady}:
             self.notes.append("Some cells had been moved, and ran in their released order.")
         anchor = -1
-        for here, cell in enumerate(self.submitted):
-            if here in steady or (here in origin and is_answer(self.released[origin[here]])):
-                anchor = origin[here]
-            elif here not in self.placed and cell["source"].strip():
+        for spot, cell in enumerate(self.submitted):
+            if spot in steady or (spot in origin and is_answer(self.released[origin[spot]])):
+                anchor = origin[spot]
+            elif spot not in self.placed and cell["source"].strip():
                 self.after[anchor].append(_own(cell))
 
     def _take_up_stray_answers(self, main: list[Cell]) -> None:
         """An answer may stand just above or below a stub that was left alone."""
-        for there, cell in enumerate(main):
+        for slot, cell in enumerate(main):
             if not ours(cell).get("blank"):
                 continue
-            above, below = self.after[there - 1], self.after[there]
+            above, below = self.after[slot - 1], self.after[slot]
             if cell["cell_type"] == "code":
-                if there == 0 or not is_answer(main[there - 1]):
-                    self.after[there - 1], self.after[there] = [], above + below
+                if slot == 0 or not is_answer(main[slot - 1]):
+                    self.after[slot - 1], self.after[slot] = [], above + below
             elif words := [c for c in above + below if _is_writing(c, cell)]:
                 text = "\n\n".join(c["source"] for c in words)
                 pictures = {k: v for c in words for k, v in c.get("attachments", {}).items()}
-                main[there] = _copy(self.released[there], {"source": text, "attachments": pictures})
+                main[slot] = _copy(self.released[slot], {"source": text, "attachments": pictures})
                 for beside in above, below:
                     beside[:] = [c for c in beside if c not in words]
                 self.notes.append(f"{grade_id(cell)} was taken from the cell beside it.")
@@ -177,36 +177,14 @@ class _Placing:
     def _report(self, main: list[Cell]) -> None:
         if self.restored:
             self.notes.append(f"Restored from the release: {_some(self.restored)}.")
-        if placed := [grade_id(self.released[there]) for there in self.match.by_position]:
+        if placed := [grade_id(self.released[slot]) for slot in self.match.by_position]:
             self.notes.append(f"Found by position, having lost their metadata: {_some(placed)}.")
-        if self.match.uncertain:
-            self.attention.append(
-                "Too many cells were replaced to be sure which answer is which. Check the marks."
-            )
         found = set(self.match.origin.values())
-        if unseen := [
+        self.lacking = [
             grade_id(cell)
-            for there, cell in enumerate(main)
-            if ours(cell).get("blank") and not {there - 1, there} & found
-        ]:
-            self.attention.append(
-                f"The notebook lacks both the question and the answer for {_some(unseen)}. "
-                "It may be from an earlier release. Decide those marks by hand."
-            )
-        written = [i for i, c in enumerate(main) if is_answer(c) and c["cell_type"] == "markdown"]
-        blank = [grade_id(main[i]) for i in written if ours(main[i]).get("blank")]
-        strays = [
-            cell["source"]
-            for there, cells in self.after.items()
-            for cell in cells
-            if cell["cell_type"] != "code" and len(cell["source"].split()) >= FEW_WORDS
-            if not {there, there + 1} & set(written) and there >= 0
+            for slot, cell in enumerate(main)
+            if ours(cell).get("blank") and not {slot - 1, slot} & found
         ]
-        if blank and strays:
-            self.attention.append(
-                f"{_some(blank)} has no answer in its place, but the student wrote text elsewhere "
-                f"({squeezed(strays[0])[:60]!r}). Read it, and mark by hand."
-            )
 
 
 def _copy(released: Cell, content: Cell, **noted: Any) -> Cell:

@@ -14,9 +14,11 @@ from bayeslabs.notebooks.cells import (
     is_marked_by_hand,
     is_test,
     ours,
+    points,
 )
 
 HEADING = re.compile(r"^#{1,6} +(.+?)(?: *\([^()]*\b(?:mark|point)s?\))? *$", re.MULTILINE)
+MARKS = re.compile(r"\b(?:[\d.]+|no) (mark|point)s?(?=\) *$)", re.MULTILINE)  # at a heading's end
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Section:
 
 
 def is_students(cell: Cell) -> bool:
-    return is_answer(cell) or bool(ours(cell).get("own"))
+    return is_answer(cell) or bool(ours(cell).get("own") or ours(cell).get("edited"))
 
 
 def sections(notebook: Notebook) -> dict[str, Section]:
@@ -84,13 +86,24 @@ def _section(cells: list[Cell]) -> Section:
     return Section(title, cells[-1], [*filter(is_students, cells[:start]), *cells[start:]])
 
 
-def titles(notebooks: dict[str, Notebook]) -> dict[tuple[str, str], str]:
-    """Each exercise's title, by notebook and grade_id."""
-    return {
-        (stem, name): section.title
-        for stem, notebook in notebooks.items()
-        for name, section in sections(notebook).items()
-    }
+def write_marks_in_headings(notebook: Notebook) -> None:
+    """Make each heading that states its marks state the points of the cells under it."""
+    below = dict.fromkeys(range(1, 7), 0.0)  # by heading level, the points since the last one
+
+    def rewritten(line: str) -> str:
+        if not HEADING.match(line):
+            return line
+        level = len(line) - len(line.lstrip("#"))
+        total = below[level]
+        below.update(dict.fromkeys(range(level, 7), 0.0))
+        amount = f"{total:g}" if total else "no"
+        return MARKS.sub(lambda said: f"{amount} {said[1]}{'s' * (total != 1)}", line)
+
+    for cell in reversed(notebook["cells"]):
+        below.update({level: total + points(cell) for level, total in below.items()})
+        if cell["cell_type"] == "markdown" and not flags(cell):
+            lines = [rewritten(line) for line in reversed(cell["source"].split("\n"))]
+            cell["source"] = "\n".join(reversed(lines))
 
 
 def heading(notebook: Notebook, default: str) -> str:

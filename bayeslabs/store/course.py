@@ -1,6 +1,5 @@
 """A course folder: nbgrader's settings, folders and gradebook."""
 
-import fcntl
 import glob
 import logging
 import os
@@ -8,18 +7,19 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook
+from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import make_url
+from sqlalchemy import URL, make_url
 from traitlets.config import Application, Config
 
 from bayeslabs import CourseError
-from bayeslabs.files import CHECKS, files_under
-from bayeslabs.lab import Lab
-from bayeslabs.notebooks.cells import grade_id, is_test, read_notebook
+from bayeslabs.files import files_under
 
 log = logging.getLogger("bayeslabs")
 
@@ -78,11 +78,19 @@ class Course:
             known = ", ".join(self.labs()) or "none"
             raise CourseError(f"There is no lab called {lab!r}. This course has: {known}.")
 
-    def gradebook_url(self) -> str:
+    def gradebook_url(self) -> URL:
+        """nbgrader's default puts the course's path into a URL as it is, ? and % included."""
+        default = self.root.absolute() / "gradebook.db"
         url = make_url(self.directory.db_url)
-        if url.get_backend_name() != "sqlite" or "timeout" in url.query:
-            return str(self.directory.db_url)
-        return f"{self.directory.db_url}{'&' if url.query else '?'}timeout={GRADEBOOK_PATIENCE}"
+        if self.directory.db_url == f"sqlite:///{default}":
+            url = URL.create("sqlite", database=str(default))
+        if url.get_backend_name() == "sqlite" and "timeout" not in url.query:
+            url = url.update_query_dict({"timeout": str(GRADEBOOK_PATIENCE)})
+        return url
+
+    def has_gradebook(self) -> bool:
+        url = self.gradebook_url()
+        return url.get_backend_name() != "sqlite" or Path(str(url.database)).exists()
 
     def gradebook(self) -> Gradebook:
         # nbgrader runs the `alembic` command on a new gradebook, activated environment or not.
@@ -91,30 +99,30 @@ class Course:
             os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
         return Gradebook(self.gradebook_url(), self.directory.course_id)
 
-    def lab(self, name: str) -> Lab:
-        """The release, with the hidden tests that the last build put in the gradebook."""
-        self.require(name)
-        unbuilt = CourseError(f"{name} is not built in this course. Run `bayeslabs build {name}`.")
-        release = self.folder("release", name)
-        try:
-            with self.gradebook() as gradebook:
-                saved = {
-                    notebook.name: {cell.name: cell.source for cell in notebook.source_cells}
-                    for notebook in gradebook.find_assignment(name).notebooks
-                }
-            notebooks = {stem: read_notebook(release / f"{stem}.ipynb") for stem in saved}
-            tests = {
-                stem: {grade_id(c): saved[stem][grade_id(c)] for c in nb["cells"] if is_test(c)}
-                for stem, nb in notebooks.items()
-            }
-        except (MissingEntry, FileNotFoundError, KeyError):
-            raise unbuilt from None
-        if not notebooks:
-            raise unbuilt
-        files = self.data_files(release)
-        if CHECKS not in files:  # nbgrader takes an ordinary assignment's files from source/
-            files |= self.source_files(name)
-        return Lab(name, notebooks, tests, files)
+    def set_permissions(self, step: str, lab: str, student: str = ".") -> None:
+        """As nbgrader's own command for that step would."""
+        self._converters[step].set_permissions(lab, student)
+
+    @cached_property
+    def _converters(self) -> dict[str, BaseConverter]:
+        steps = {
+            "release": GenerateAssignment,
+            "autograded": Autograde,
+            "feedback": GenerateFeedback,
+        }
+        quiet = log.getChild("nbgrader")
+        quiet.setLevel("WARNING")
+        return {
+            step: converter(coursedir=self.directory, config=self.config, log=quiet)
+            for step, converter in steps.items()
+        }
+
+    def is_edited_since_build(self, lab: str) -> bool:
+        def saved(step: str) -> float:
+            notebooks = self.folder(step, lab).glob("*.ipynb")
+            return max((path.stat().st_mtime for path in notebooks), default=0)
+
+        return 0 < saved("release") < saved("source")
 
     def data_files(self, folder: Path) -> dict[str, Path]:
         return files_under(folder, ignore=[*self.directory.ignore, "*.ipynb"])
@@ -134,10 +142,13 @@ class Course:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """One build, collection or grading at a time. A killed holder frees the lock."""
-        with (self.root / ".bayeslabs.lock").open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                log.warning("Waiting for another command in this course to finish.")
-                fcntl.flock(file, fcntl.LOCK_EX)
+        lock = FileLock(self.root / ".bayeslabs.lock", mode=0o666)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.warning("Waiting for another command in this course to finish.")
+            lock.acquire()
+        try:
             yield
+        finally:
+            lock.release()

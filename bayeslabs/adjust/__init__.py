@@ -1,0 +1,1 @@
+"""An instructor's own decisions: overrides, gifts, and accepting held work."""

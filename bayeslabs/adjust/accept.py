@@ -1,0 +1,29 @@
+"""`bayeslabs accept`: let the marks of everyone held for one cause stand as they are."""
+
+from dataclasses import replace
+
+from bayeslabs import CourseError, printable
+from bayeslabs.model.problem import Cause
+from bayeslabs.store.book import Book, signature
+from bayeslabs.store.course import Course
+
+
+def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -> int:
+    if cause not in list(Cause):
+        raise CourseError(f"{cause!r} is not a cause. `bayeslabs grade {lab}` lists them.")
+    students, chosen = [student] if student else None, Cause(cause)
+    with Book(course, lab) as book, book.changing(students):
+        changed = []
+        for submission in (s for s in book.submissions(students) if s.grading):
+            made, held = submission.resolution, {problem.cause for problem in submission.problems}
+            if chosen in (made.accepted if undo else held):
+                accepted = made.accepted ^ {chosen}
+                book.add(replace(made, accepted=accepted, **signature()), submission.student)
+                changed.append(submission.student)
+        if not changed:
+            state = "was accepted" if undo else "that has been graded is held"
+            raise CourseError(f"No work {state} for {cause}.")
+        for after in book.submissions(changed):
+            line = f"{after.student} {after.name}".strip() + f": {after.status}"
+            print(printable(f"{line}, with {after.so_far:g} of {after.maximum:g}. {after.cause}"))
+    return 0

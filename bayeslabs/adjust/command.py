@@ -1,0 +1,64 @@
+"""`bayeslabs adjust`: override one student's mark, or give a question to everybody."""
+
+from dataclasses import replace
+
+from bayeslabs import CourseError
+from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.marks import Mark
+from bayeslabs.model.release import Gift
+from bayeslabs.model.standing import Submission, movement
+from bayeslabs.store.book import Book, signature
+from bayeslabs.store.course import Course
+
+
+def run(
+    course: Course,
+    lab: str,
+    question: str,
+    student: str | None,
+    score: float | None,
+    reason: str,
+    undo: bool,
+    dry_run: bool,
+) -> int:
+    if not (undo or reason.strip()):
+        raise CourseError("Give a --reason. Students see it beside the mark.")
+    if (score is None) != (student is None or undo):
+        raise CourseError("--score goes with --student. With --everyone, all get full marks.")
+    students = [student] if student else None
+    with Book(course, lab) as book, book.changing(students, trial=dry_run):
+        before = book.submissions(students)
+        if student:
+            book.add(_override(before[0], question, score, reason), student)
+        else:
+            asked = [q for release in book.lab.releases.values() for q in release.questions]
+            found = _named(question, [Mark(each) for each in reversed(asked)])
+            book.add(Gift(found.question.id, "" if undo else reason, **signature()))
+        after = book.submissions(students)
+        print(movement(before, after))
+        if student:
+            print(f"{student}'s marks go from {before[0].so_far:g} to {after[0].so_far:g}.")
+    print("Nothing was changed." if dry_run else f"Saved. Next: bayeslabs feedback {lab}")
+    return 0
+
+
+def _named(key: str, marks: list[Mark] | tuple[Mark, ...]) -> Mark:
+    for mark in marks:
+        if key in (mark.question.key, mark.question.cell):
+            return mark
+    keys = ", ".join(sorted({mark.question.key for mark in marks}))
+    raise CourseError(f"There is no question {key!r}. The questions are: {keys}.")
+
+
+def _override(submission: Submission, key: str, score: float | None, reason: str) -> Judgement:
+    """With no score, the marker's judgement from before the last one stands again."""
+    if submission.grading is None:
+        raise CourseError(f"{submission.student} has no graded work. {submission.cause}")
+    mark = _named(key, submission.marks)
+    fresh, weight = submission.judgement(mark), mark.question.weight
+    if score is None:
+        same = [j for j in submission.record.judgements if j.subject == fresh.subject]
+        return replace(same[-2] if len(same) > 1 else Judgement(*fresh.subject), **signature())
+    if not 0 <= score <= weight:
+        raise CourseError(f"Give a score from 0 to {weight:g} for {key}.")
+    return replace(fresh, share=score / (weight or 1), ticks=None, comment=reason, **signature())

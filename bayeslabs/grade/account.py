@@ -1,0 +1,208 @@
+"""A lost mark is final only when the student's own work explains it.
+
+Each function here offers another explanation for a loss. Whether that holds the submission is
+decided with its marks, in `model.standing`.
+"""
+
+import io
+import re
+import tokenize
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from bayeslabs.model.finding import Finding
+from bayeslabs.model.judgement import Answer, Judgement
+from bayeslabs.model.problem import Cause, Problem
+from bayeslabs.model.question import Question
+from bayeslabs.notebooks.answers import pictures_in
+from bayeslabs.notebooks.cells import Cell, Notebook, is_answer, is_test, ours, own_text
+from bayeslabs.notebooks.match import squeezed
+from bayeslabs.notebooks.python_source import is_prose, names_bound
+from bayeslabs.notebooks.rebuild import FEW_WORDS, Rebuilt
+from bayeslabs.notebooks.sections import Section, is_students, sections
+
+# Fewer words than these are a name at the top, or a remark about code, and not a written answer.
+WORDS_IN_A_TITLE, WORDS_IN_A_REMARK, WORDS_IN_COMMENTS = 12, 10, 25
+
+# Errors that come from where the code was run. The group, if any, is what to tell the instructor.
+NOT_THE_STUDENTS = {
+    r"ModuleNotFoundError: No module named '([^'.]*)": Cause.MISSING_PACKAGE,
+    r"ImportError: cannot import name ('\w+' from 'helpers')": Cause.MISSING_PACKAGE,
+    r"ImportError: .*?(?:dependency '|`Import )(\w+)": Cause.MISSING_PACKAGE,
+    r"FileNotFoundError: (?:.*directory: )?(.*)": Cause.MISSING_FILE,
+    r"((?:Permission|URL|Connection|EOF|gai)[Ee]rror\b.*)": Cause.REFUSED,
+    r"(.*(?:Permission denied|not permitted|unable to open database).*)": Cause.REFUSED,
+}
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A question that did not get full marks automatically, and awaits no marker."""
+
+    question: Question
+    section: Section
+    blank: bool
+    misses: tuple[Finding, ...]
+
+    @property
+    def explained(self) -> bool:
+        """The student left it alone, or made a mistake that has a name."""
+        return self.blank or (bool(self.misses) and all(miss.named for miss in self.misses))
+
+
+def losses_in(
+    notebook: Notebook,
+    questions: list[Question],
+    answers: Mapping[str, Answer],
+    judgements: Mapping[str, Judgement],
+) -> list[Loss]:
+    found, by_cell = [], sections(notebook)
+    for question in questions:
+        if (judged := judgements.get(question.id)) and judged.share != 1:
+            misses = tuple(f for f in judged.findings if f.earned < f.available)
+            found.append(Loss(question, by_cell[question.cell], answers[question.id].blank, misses))
+    return found
+
+
+def account(
+    rebuilt: Rebuilt, submitted: Notebook, losses: list[Loss], judgements: Mapping[str, Judgement]
+) -> list[Problem]:
+    """`rebuilt` has been run, so its cells have their outputs."""
+    problems = [
+        *_other_release(rebuilt, losses),
+        *_our_failures(rebuilt.notebook, losses),
+        *_unused_text(rebuilt.notebook, losses),
+        *_unused_code(rebuilt.notebook, losses, judgements),
+    ]
+    accounted_for = {problem.question for problem in problems}
+    unaccounted = [loss for loss in losses if loss.question.key not in accounted_for]
+    return list(dict.fromkeys([*problems, *_told_otherwise(submitted, unaccounted)]))
+
+
+def _other_release(rebuilt: Rebuilt, losses: list[Loss]) -> Iterator[Problem]:
+    for loss in losses:
+        if set(loss.question.comment_cells) & set(rebuilt.lacking):
+            detail = "lacks both a question and its answer"
+            yield Problem(Cause.OTHER_RELEASE, loss.question.key, detail)
+        elif rebuilt.renumbered and not loss.explained:
+            detail = f"has other numbers in {rebuilt.renumbered[0]}"
+            yield Problem(Cause.OTHER_RELEASE, loss.question.key, detail)
+
+
+def _our_failures(notebook: Notebook, losses: list[Loss]) -> Iterator[Problem]:
+    """A failure may have cost marks in its own exercise and in any later one."""
+    by_test = {id(loss.section.graded): loss for loss in losses if not loss.question.by_hand}
+    errors: list[str] = []
+    for cell in notebook["cells"]:
+        outputs = cell.get("outputs", [])
+        errors += [f"{o['ename']}: {o['evalue']}" for o in outputs if o["output_type"] == "error"]
+        if (loss := by_test.get(id(cell))) and not loss.explained:
+            for error in [*errors, *(miss.error for miss in loss.misses)]:
+                yield from _not_the_students(error, loss.question.key)
+
+
+def _not_the_students(error: str, key: str) -> Iterator[Problem]:
+    for pattern, cause in NOT_THE_STUDENTS.items():
+        if found := re.match(pattern, error):
+            yield Problem(cause, key, found[1][:100].rstrip("."))
+            return
+
+
+def _unused_text(notebook: Notebook, losses: list[Loss]) -> Iterator[Problem]:
+    """Writing that no marker will be shown as an answer, while some answer is missing."""
+    blanks = [loss for loss in losses if loss.blank]
+    if not blanks:
+        return
+    written = (s for s in sections(notebook).values() if not is_test(s.graded))
+    shown = {id(c) for s in written if not ours(s.graded).get("blank") for c in s.nearby}
+    for position, cell in enumerate(notebook["cells"]):
+        if not is_students(cell) or ours(cell).get("blank") or id(cell) in shown:
+            continue
+        text, is_writing = own_text(cell), _is_writing(cell, at_top=position < 3)
+        is_run = cell["cell_type"] == "code"
+        for loss in blanks:
+            as_code = not is_run and any(_assigns(text, miss.subject) for miss in loss.misses)
+            if as_code or (is_writing and loss.question.by_hand):
+                yield Problem(Cause.UNUSED_TEXT, loss.question.key, repr(squeezed(text)[:60]))
+
+
+def _assigns(text: str, name: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(name)}\b[\w, ]*=|def {re.escape(name)}\b", text))
+
+
+def _is_writing(cell: Cell, at_top: bool) -> bool:
+    text = own_text(cell)
+    if cell["cell_type"] != "code":
+        least = WORDS_IN_A_TITLE if at_top else FEW_WORDS
+        return "![" in text or "<img" in text or _count_words(re.sub("(?m)^#.*", "", text)) >= least
+    if is_prose(text) and not names_bound(text) and "=" not in text:
+        return _count_words(text) >= WORDS_IN_A_REMARK
+    prose = []
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            if token.type in (tokenize.COMMENT, tokenize.STRING):
+                prose.append(token.string)
+    sentences = [part for part in prose if _count_words(part) >= 6]
+    least = WORDS_IN_COMMENTS if is_answer(cell) else WORDS_IN_A_REMARK
+    return _count_words(" ".join(sentences)) >= least
+
+
+def _count_words(text: str) -> int:
+    return len(re.findall(r"(?<!\S)[^\W_][^\s=()\[\]]*(?!\S)", text))
+
+
+def _unused_code(
+    notebook: Notebook, losses: list[Loss], judgements: Mapping[str, Judgement]
+) -> Iterator[Problem]:
+    """A name that was missed, given a value in a cell that runs only after it was judged."""
+    in_order = list(sections(notebook).items())
+    judged = {
+        j.question.rpartition("/")[2]: {f.subject for f in j.findings} for j in judgements.values()
+    }
+    position = {id(cell): index for index, cell in enumerate(notebook["cells"])}
+    for loss in losses:
+        missed = {miss.subject: miss.state for miss in loss.misses}
+        # Cells added straight below the check have been tried already.
+        after = position[id(loss.section.graded)] + 1
+        while after < len(position) and ours(notebook["cells"][after]).get("own"):
+            after += 1
+        for name, section in in_order if missed else ():
+            for cell in section.work:
+                if cell["cell_type"] != "code" or position[id(cell)] < after:
+                    continue
+                # A later exercise may use the name for its own answer, or reuse it in passing.
+                wanted = {n for n in missed if missed[n] == "blank" or not is_answer(cell)}
+                wanted -= judged.get(name, set())
+                if not ours(cell).get("blank") and (found := wanted & names_bound(cell["source"])):
+                    yield Problem(Cause.UNUSED_CODE, loss.question.key, f"`{min(found)}`")
+
+
+def _told_otherwise(submitted: Notebook, losses: list[Loss]) -> Iterator[Problem]:
+    """The student's saved `check` passed. That earns nothing, but grading should agree with it."""
+    told = {}
+    for output in (o for cell in submitted["cells"] for o in cell.get("outputs", [])):
+        with suppress(LookupError, TypeError):  # a student's file may hold anything
+            told[output["metadata"]["bayeslabs"]["key"]] = output["metadata"]["bayeslabs"]["state"]
+    for loss in losses:
+        state = told.get(loss.question.key)
+        if (state == "right" and not all(miss.unseen for miss in loss.misses)) or (
+            state == "form" and any(miss.state == "blank" or miss.error for miss in loss.misses)
+        ):
+            yield Problem(Cause.DISAGREES, loss.question.key)
+
+
+def unused_files(files: Mapping[str, bytes], notebooks: list[Notebook]) -> list[str]:
+    """Those of the student's own files that no cell shows, and no code names."""
+    cells = [cell for notebook in notebooks for cell in notebook["cells"] if is_students(cell)]
+    shown = {name for cell in cells for name in pictures_in(cell)}
+    code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
+    code += "".join(files[name].decode(errors="replace") for name in files if name.endswith(".py"))
+
+    def is_named(path: PurePosixPath) -> bool:
+        module = re.escape(path.parts[0].removesuffix(".py"))
+        imported = path.suffix == ".py" and re.search(rf"(import|from|%run).*\b{module}\b", code)
+        return bool(imported) or re.search(rf"['\"/]{re.escape(path.stem)}['\".]", code) is not None
+
+    return [name for name in files if name not in shown and not is_named(PurePosixPath(name))]

@@ -1,0 +1,33 @@
+"""A question, as `build` writes it once for every later stage."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Point:
+    """One thing to tick in a mark scheme."""
+
+    id: str  # stays the same when the point is reworded or revalued
+    share: float  # of the question's weight
+    text: str  # for markers
+    note: str = ""  # for a student who missed it
+
+
+@dataclass(frozen=True)
+class Question:
+    notebook: str
+    cell: str  # the grade_id of its test, written answer or task
+    key: str
+    title: str
+    weight: float
+    by_hand: bool
+    test: str = ""  # fingerprint of all that its automatic mark depends on, bar the student's work
+    test_out_of: float = 1  # what an ordinary test that gives partial credit counts up to
+    model_answer: str = ""  # Markdown
+    scheme: tuple[Point, ...] = ()
+    dropped: bool = False  # it has been taken out of the lab since this release
+    comment_cells: tuple[str, ...] = ()  # where the formgrader offers a comment
+
+    @property
+    def id(self) -> str:
+        return f"{self.notebook}/{self.cell}"

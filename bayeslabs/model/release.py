@@ -1,0 +1,85 @@
+"""A lab is every release that was built of it, and what has been decided for the whole class."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from bayeslabs.model.question import Point, Question
+from bayeslabs.model.suite import Suite
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One notebook of a release."""
+
+    title: str
+    suite: Suite
+    numbers: str = ""  # the code that declares its data and numbers
+
+
+@dataclass(frozen=True)
+class Release:
+    """What students were given never changes. Each build updates its weights and tests."""
+
+    id: str  # fingerprint of what students were given
+    version: str  # fingerprint of its numbers, which releases that differ only in wording share
+    sheets: Mapping[str, Sheet]  # by the notebook's name
+    asked: tuple[Question, ...]
+    files: Mapping[str, str]  # the digest of each notebook, and of each file beside them
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Those that count."""
+        return tuple(question for question in self.asked if not question.dropped)
+
+
+@dataclass(frozen=True)
+class Gift:
+    """Full marks in one question for everybody. A later one with no reason takes it back."""
+
+    question: str
+    reason: str
+    by: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class PointEdit:
+    """A scheme point as a marker added or changed it."""
+
+    question: str
+    point: Point
+    replaces: Point | None = None  # as it stood in the source; a change there ends this edit
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    releases: Mapping[str, Release]  # by id, the latest last
+    gifts: tuple[Gift, ...] = ()
+    edits: tuple[PointEdit, ...] = ()
+
+    @property
+    def latest(self) -> Release:
+        return self.releases[list(self.releases)[-1]]
+
+    def gift(self, question: Question) -> Gift | None:
+        given = [gift for gift in self.gifts if gift.question == question.id]
+        return given[-1] if given and given[-1].reason else None
+
+    def questions(self, release: Release) -> tuple[Question, ...]:
+        """With their schemes as the markers now have them."""
+        return tuple(map(self._with_edits, release.questions))
+
+    def _with_edits(self, question: Question) -> Question:
+        edited = {e.point.id: e.point for e in self._standing_edits if e.question == question.id}
+        if not edited:
+            return question
+        points = {point.id: point for point in question.scheme} | edited
+        return replace(question, scheme=tuple(points.values()))
+
+    @cached_property
+    def _standing_edits(self) -> list[PointEdit]:
+        in_source = {point for question in self.latest.questions for point in question.scheme}
+        return [edit for edit in self.edits if edit.replaces is None or edit.replaces in in_source]

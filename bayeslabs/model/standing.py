@@ -1,0 +1,193 @@
+"""Where a submission stands. Every total and status is worked out here, from what is on record."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bayeslabs.model.grading import Grading, Record, Resolution
+from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.marks import Mark, marks_of
+from bayeslabs.model.problem import ALWAYS_HOLDS, Cause, Problem, in_words
+from bayeslabs.model.release import Lab, Release
+
+MUCH_LESS = 0.25  # the share of an attempt's answers that its replacement must not drop unseen
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    WAITING = "waiting for marking"
+    ATTENTION = "needs attention"
+
+
+@dataclass(frozen=True)
+class Lateness:
+    late: bool = False
+    penalty: float = 0
+    unknown: str = ""  # why the penalty cannot be worked out, with the next step
+
+
+# What lateness costs a student with these marks.
+Charge = Callable[[str, Sequence[Mark]], Lateness]
+
+
+@dataclass(frozen=True)
+class Submission:
+    lab: str
+    record: Record
+    release: Release  # that the work was done on; the latest, until that is known
+    marks: tuple[Mark, ...]
+    problems: tuple[Problem, ...]  # those that hold it now
+    grading: Grading | None = None  # the attempt that counts; None until the work is graded
+    rival: Grading | None = None  # another attempt, which a marker may choose in its place
+    late: bool = False
+    penalty: float = 0
+
+    @property
+    def student(self) -> str:
+        return self.record.student
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def status(self) -> Status:
+        if self.problems:
+            return Status.ATTENTION
+        return Status.WAITING if self.unmarked else Status.GRADED
+
+    @property
+    def unmarked(self) -> list[str]:
+        return [mark.question.key for mark in self.marks if mark.score is None]
+
+    @property
+    def cause(self) -> str:
+        """Unless it is graded: why not, and the next step."""
+        if self.status is Status.WAITING:
+            return f"To mark: {', '.join(self.unmarked)}. Run `bayeslabs mark {self.lab}`."
+        return in_words(self.problems)
+
+    @property
+    def maximum(self) -> float:
+        return round(sum(mark.question.weight for mark in self.marks), 6)
+
+    @property
+    def so_far(self) -> float:
+        """The marks that are known, before any penalty."""
+        return round(sum(mark.score or 0 for mark in self.marks), 6)
+
+    @property
+    def total(self) -> float | None:
+        return round(self.so_far - self.penalty, 6) if self.status is Status.GRADED else None
+
+    @property
+    def resolution(self) -> Resolution:
+        return _resolution(self.record)
+
+    def judgement(self, mark: Mark) -> Judgement:
+        """The marker's judgement of that answer, or an empty one to start from."""
+        assert mark.answer, "only graded work can be marked"
+        subject = mark.question.id, mark.answer.fingerprint, self.release.version
+        return mark.marker or Judgement(*subject)
+
+
+def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
+    if is_graded(lab, record):
+        return as_last_graded(lab, record, charge)
+    unknown = tuple(Mark(question) for question in lab.questions(lab.latest))
+    problem = Problem(Cause.FILES_GONE if record.cleared else Cause.NOT_GRADED, detail=lab.name)
+    late = charge(record.student, unknown).late
+    return Submission(lab.name, record, lab.latest, unknown, (problem,), late=late)
+
+
+def is_graded(lab: Lab, record: Record) -> bool:
+    """Whether what is handed in now has met today's tests. If it is cleared away, marks stand."""
+    if not record.gradings or record.gradings[-1].work != record.work:
+        return False
+    return record.cleared or not tests_have_changed(lab, record.gradings[-1])
+
+
+def tests_have_changed(lab: Lab, grading: Grading) -> bool:
+    questions = lab.releases[grading.release].questions
+    judged = [(q, grading.judgements[q.id]) for q in questions if q.id in grading.judgements]
+    is_new = any(question.id not in grading.answers for question in questions)
+    return is_new or any(question.test != judgement.test for question, judgement in judged)
+
+
+def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
+    """Whatever has been handed in or corrected since."""
+    counted, resolution = record.gradings[-1], _resolution(record)
+    problems = list(counted.problems)
+    rival, doubt = _earlier_rival(lab, record)
+    if rival and doubt:
+        by_default = rival.work if doubt.cause is Cause.EARLIER_KEPT else counted.work
+        if (resolution.counts or by_default) == rival.work:
+            counted, rival = rival, counted
+            problems = [*(() if resolution.counts else problems), *counted.problems]
+        problems.append(doubt)
+    marks = marks_of(lab, record, counted)
+    lateness = charge(record.student, marks)
+    if lateness.unknown:
+        problems.append(Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown))
+    holding = [p for p in problems if p.cause not in resolution.accepted and _holds(p, marks)]
+    holding.sort(key=lambda problem: list(Cause).index(problem.cause))
+    return Submission(
+        lab.name,
+        record,
+        lab.releases[counted.release],
+        marks,
+        tuple(holding),
+        counted,
+        rival,
+        lateness.late,
+        lateness.penalty,
+    )
+
+
+def _resolution(record: Record) -> Resolution:
+    work = record.gradings[-1].work if record.gradings else ""
+    made = [resolution for resolution in record.resolutions if resolution.work == work]
+    return made[-1] if made else Resolution(work, frozenset())
+
+
+def _earlier_rival(lab: Lab, record: Record) -> tuple[Grading, Problem] | tuple[None, None]:
+    """The latest attempt counts without question, unless an earlier one has something to lose."""
+    *earlier, latest = record.gradings
+    for attempt in reversed(earlier):
+        scan_marked = attempt.unread and any(m.manual for m in marks_of(lab, record, attempt))
+        dropped = len((attempt.answered & set(latest.answers)) - latest.answered)
+        if latest.unread and (attempt.answered or scan_marked):
+            return attempt, Problem(Cause.EARLIER_KEPT)
+        if scan_marked:
+            return attempt, Problem(Cause.SCAN_MARKED)
+        if dropped >= max(2, MUCH_LESS * len(attempt.answered)):
+            return attempt, Problem(Cause.SHRUNK, detail=f"{dropped} questions")
+    return None, None
+
+
+def _holds(problem: Problem, marks: Iterable[Mark]) -> bool:
+    concerned = [mark for mark in marks if problem.question in ("", mark.question.key)]
+    return problem.cause in ALWAYS_HOLDS or any(map(_lost_unseen, concerned))
+
+
+def _lost_unseen(mark: Mark) -> bool:
+    """Marks were lost or could not be given, and no marker has seen or is due to see the answer."""
+    if mark.manual or not mark.question.weight:
+        return False
+    if mark.share is None:
+        return not mark.question.by_hand or mark.answer is None or mark.answer.unread
+    return mark.share < 1
+
+
+def movement(before: Iterable[Submission], after: Iterable[Submission]) -> str:
+    """How many students a change helps and harms, by their share of the marks that are known."""
+
+    def share(submission: Submission) -> float:
+        known = sum(mark.question.weight for mark in submission.marks if mark.score is not None)
+        return round((submission.so_far - submission.penalty) / (known or 1), 6)
+
+    was = {s.student: share(s) for s in before if s.grading}
+    changes = [share(s) - was[s.student] for s in after if s.grading and s.student in was]
+    gain, lose = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
+    same = len(changes) - gain - lose
+    return f"As a share of the marks: {gain} gain, {lose} lose, {same} stay the same."

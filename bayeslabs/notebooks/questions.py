@@ -1,0 +1,121 @@
+"""A release's questions, each with a fingerprint of what its automatic mark depends on."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from bayeslabs.files import CHECKS, KIT, REFERENCE, digest
+from bayeslabs.model.question import Question
+from bayeslabs.model.release import Release
+from bayeslabs.model.suite import Suite
+from bayeslabs.notebooks.cells import (
+    Notebook,
+    exercise_key,
+    grade_id,
+    is_answer,
+    is_marked_by_hand,
+    is_test,
+    points,
+)
+from bayeslabs.notebooks.schemes import scheme_of
+from bayeslabs.notebooks.sections import sections
+
+
+def questions_in(
+    released: Mapping[str, Notebook], sources: Mapping[str, Notebook]
+) -> tuple[Question, ...]:
+    """Both go by the notebook's name. The sources supply the model answers and schemes."""
+    found = []
+    for name, notebook in released.items():
+        written = {grade_id(cell): cell for cell in sources.get(name, notebook)["cells"]}
+        for cell, section in sections(notebook).items():
+            by_hand, weight = is_marked_by_hand(section.graded), points(section.graded)
+            model_answer, scheme = scheme_of(written.get(cell, section.graded))
+            question = Question(
+                name,
+                cell,
+                key=cell if by_hand else exercise_key(cell),
+                title=section.title,
+                weight=weight,
+                by_hand=by_hand,
+                test_out_of=weight or 1,
+                comment_cells=tuple(section.commentable),
+            )
+            found.append(
+                replace(question, model_answer=model_answer, scheme=scheme) if by_hand else question
+            )
+    uses = Counter(question.key for question in found)
+    return tuple(q if uses[q.key] == 1 else replace(q, key=q.id) for q in found)
+
+
+def with_tests(release: Release, released: Mapping[str, Notebook]) -> Release:
+    """With each question's `test` worked out from the release's suites and files."""
+    tests = {
+        name: test_fingerprints(released[name], sheet.suite, release.files)
+        for name, sheet in release.sheets.items()
+    }
+    asked = (replace(q, test=tests[q.notebook].get(q.cell, "")) for q in release.asked)
+    return replace(release, asked=tuple(asked))
+
+
+def test_fingerprints(released: Notebook, suite: Suite, files: Mapping[str, str]) -> dict[str, str]:
+    """By grade_id. Weights, wording, comments and hints do not enter into them.
+
+    Tests share their names, so each takes in the tests and the given code above it.
+    """
+    so_far, found = digest(repr([meaning(suite.prelude), data_in(files)])), {}
+    words = set(re.findall(r"\w+", meaning(suite.prelude)))
+    for cell in released["cells"]:
+        if is_test(cell):
+            test = meaning(suite.tests[grade_id(cell)])
+            words |= set(re.findall(r"\w+", test))
+            so_far = digest(so_far + test)
+            reference = _reference_code(frozenset(words)) if "reference" in words else ""
+            found[grade_id(cell)] = digest(so_far + reference)[:16]
+        elif cell["cell_type"] == "code" and not is_answer(cell):
+            so_far = digest(so_far + meaning(cell["source"]))
+    return found
+
+
+def data_in(files: Mapping[str, str]) -> dict[str, str]:
+    """The instructor's own files, without the notebooks or what every lab is shipped with."""
+    shipped = KIT if CHECKS in files else ()
+    own = (name for name in sorted(files) if name.partition("/")[0] not in shipped)
+    return {name: files[name] for name in own if not name.endswith(".ipynb")}
+
+
+@lru_cache(maxsize=4096)
+def meaning(source: str) -> str:
+    """Code without its comments, layout or hints."""
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError):  # it uses IPython's magics
+        return "\n".join(line for line in source.splitlines() if not re.match(r"\s*(#|$)", line))
+    lines = (ast.unparse(statement) for statement in statements)
+    return "\n".join(line for line in lines if not line.startswith("hints("))
+
+
+def _reference_code(words: frozenset[str]) -> str:
+    """The definitions in helpers/reference.py that these words lead to."""
+    definitions = _definitions(REFERENCE.read_text(encoding="utf-8"))
+    used, reached = dict[str, str](), set(words)
+    while new := (reached & definitions.keys()) - used.keys():
+        used |= {name: definitions[name] for name in new}
+        reached = {word for name in new for word in re.findall(r"\w+", definitions[name])}
+    return repr(sorted(used.items()))
+
+
+@lru_cache(maxsize=1)
+def _definitions(source: str) -> dict[str, str]:
+    found = {}
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.FunctionDef):
+            statement.body = statement.body[ast.get_docstring(statement) is not None :]
+            found[statement.name] = ast.unparse(statement)
+        elif isinstance(statement, ast.Assign):
+            names = re.findall(r"\w+", ast.unparse(statement.targets[0]))
+            found |= dict.fromkeys(names, ast.unparse(statement))
+    return found

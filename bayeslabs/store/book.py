@@ -1,0 +1,268 @@
+"""One lab's records in the gradebook. Every stage reads and changes marks through this."""
+
+import getpass
+import json
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypedDict
+
+from nbgrader.api import Gradebook, SubmittedAssignment
+
+from bayeslabs import CourseError
+from bayeslabs.files import CHECKS, TIMESTAMP, fingerprint, submitted_files
+from bayeslabs.model.grading import Grading, Record, Resolution
+from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.release import Gift, Lab, PointEdit, Release
+from bayeslabs.model.standing import Charge, Submission, as_last_graded, standing
+from bayeslabs.notebooks.cells import Notebook, join_sources
+from bayeslabs.store import autograded, formgrader, rows
+from bayeslabs.store.course import Course
+from bayeslabs.store.formgrader import Mirrored
+from bayeslabs.store.lateness import charge_for, read_timestamp
+from bayeslabs.store.ledger import Ledger
+from bayeslabs.store.upgrade import upgrade
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The gradebook at one moment."""
+
+    lab: Lab
+    records: dict[str, Record]
+    charge: Charge
+    mirrored: dict[str, Mirrored]
+    typed: dict[str, list[Judgement | Resolution]]  # in the records, but not yet in our tables
+
+    def submissions(self) -> list[Submission]:
+        return [standing(self.lab, record, self.charge) for record in self.records.values()]
+
+
+class Book:
+    def __init__(self, course: Course, name: str) -> None:
+        self.course, self.name = course, name
+        self.gradebook: Gradebook = course.gradebook()
+        self.ledger = Ledger(self.gradebook)
+        self._lab: tuple[int, Lab] = -1, Lab(name, {})
+        self._writing = False
+        upgrade(course, self.ledger, name)
+
+    def __enter__(self) -> "Book":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.gradebook.close()
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.releases) and rows.has_assignment(self.gradebook, self.name)
+
+    @property
+    def releases(self) -> Mapping[str, Release]:
+        return self._lab_now().releases
+
+    @property
+    def lab(self) -> Lab:
+        if not self.is_built:
+            self.course.require(self.name)
+            raise CourseError(
+                f"{self.name} is not built in this course. Run `bayeslabs build {self.name}`."
+            )
+        return self._lab_now()
+
+    def _lab_now(self) -> Lab:
+        if not self.ledger.exists():
+            return Lab(self.name, {})
+        change = self.ledger.last_change([Release, Gift, PointEdit], self.name)
+        if change != self._lab[0]:
+            read = partial(self.ledger.read, lab=self.name)
+            releases = {release.id: release for release in read(Release)[""]}
+            lab = Lab(self.name, releases, tuple(read(Gift)[""]), tuple(read(PointEdit)[""]))
+            self._lab = change, lab
+        return self._lab[1]
+
+    def students(self) -> list[str]:
+        """Everyone who has handed in, even if their files have since been cleared away."""
+        return sorted({*self.course.students(self.name), *rows.owners(self.gradebook, self.name)})
+
+    def submissions(self, students: Collection[str] | None = None) -> list[Submission]:
+        """Everyone who handed in, or just `students`. Outside `changing`, this writes nothing."""
+        if self._writing:
+            return self._read(students, typed=False).submissions()
+        self.gradebook.db.begin_nested()
+        self.gradebook.db.connection()  # one transaction, so that no change is seen by halves
+        try:
+            reading = self._read(students, typed=True)
+        finally:
+            self.gradebook.db.rollback()
+        return reading.submissions()
+
+    def as_last_graded(self, records: Iterable[Record]) -> list[Submission]:
+        """Whatever has been handed in or corrected since."""
+        graded = {record.student: record for record in records if record.gradings}
+        stored = rows.read(self.gradebook, self.name, graded)
+        charge, lab = charge_for(self.course, self.gradebook, self.name, stored), self.lab
+        return [as_last_graded(lab, record, charge) for record in graded.values()]
+
+    def files(self, digests: Mapping[str, str]) -> dict[str, bytes]:
+        """The files of a release or a grading."""
+        stored = self.ledger.files(digests.values())
+        return {name: stored[key] for name, key in digests.items()}
+
+    def notebooks(self, owner: Release | Grading) -> dict[str, Notebook]:
+        """By name: as released, or as graded, with their outputs and hidden tests."""
+        files = self.files({n: key for n, key in owner.files.items() if n.endswith(".ipynb")})
+        return {n.removesuffix(".ipynb"): join_sources(json.loads(files[n])) for n in sorted(files)}
+
+    def lab_files(self, release: Release) -> dict[str, bytes]:
+        """What stands beside a release's notebooks when they run."""
+        if CHECKS not in release.files:
+            return {n: path.read_bytes() for n, path in self.course.source_files(self.name).items()}
+        return self.files({n: key for n, key in release.files.items() if not n.endswith(".ipynb")})
+
+    def add(self, record: object, student: str = "", slot: str = "") -> None:
+        assert self._writing, "records are added inside `changing`"
+        self.ledger.add(record, self.name, student, slot)
+
+    def keep_gradings(self, gradings: Mapping[str, Grading]) -> None:
+        """By student. Each replaces any earlier grading of the same work, and its notebooks."""
+        earlier = self.ledger.read(Grading, self.name, gradings)
+        released = {key for release in self.releases.values() for key in release.files.values()}
+        for student, grading in gradings.items():
+            for old in (old for old in earlier[student] if old.work == grading.work):
+                notebooks = {key for name, key in old.files.items() if name.endswith(".ipynb")}
+                self.ledger.discard(notebooks - released - set(grading.files.values()))
+            self.add(grading, student, slot=grading.work)
+
+    @contextmanager
+    def changing(
+        self, students: Collection[str] | None = None, trial: bool = False
+    ) -> Iterator[None]:
+        """Add records for these students, or the whole class: all of them, or on an error none.
+
+        Other writers wait. What the formgrader was told is taken in first, and its rows and
+        autograded/ are brought up to date afterwards. A `trial` is undone at the end.
+        """
+        committed = False
+        try:
+            self.ledger.lock()
+            self._writing = True
+            if self.is_built:
+                self._take_in_typed(students)
+            yield
+            if trial:
+                return
+            shown = self._mirror(students)
+            self.gradebook.db.commit()
+            committed = True
+        finally:
+            self.gradebook.db.rollback()
+            if not committed:
+                self._lab = -1, self._lab[1]
+            self._writing = False
+        for submission in shown:
+            folder = self.course.folder("autograded", self.name, submission.student)
+            if autograded.show(folder, submission, self.files):
+                self.course.set_permissions("autograded", self.name, submission.student)
+
+    def _take_in_typed(self, students: Collection[str] | None) -> None:
+        for student, typed in self._read(students, typed=True, files=False).typed.items():
+            for record in typed:
+                self.add(record, student)
+
+    def _read(self, students: Collection[str] | None, typed: bool, files: bool = True) -> Reading:
+        lab, names = self.lab, rows.student_names(self.gradebook, students)
+        read = partial(self.ledger.read, lab=self.name, students=students)
+        gradings, judgements, resolutions = read(Grading), read(Judgement), read(Resolution)
+        stored = rows.read(self.gradebook, self.name, students)
+        charge = charge_for(self.course, self.gradebook, self.name, stored)
+        mirrored = {student: left[-1] for student, left in read(Mirrored).items()}
+        reading = Reading(lab, {}, charge, mirrored, {})
+        if students is None:
+            students = self.students()
+        for student in students:
+            record = Record(
+                student,
+                names.get(student, ""),
+                *(self._handed_in(student, gradings[student]) if files else ("", False)),
+                tuple(gradings[student]),
+                tuple(judgements[student]),
+                tuple(resolutions[student]),
+            )
+            if typed and student in stored:
+                record = self._with_typed(record, stored[student], reading)
+            reading.records[student] = record
+        return reading
+
+    def _handed_in(self, student: str, gradings: list[Grading]) -> tuple[str, bool]:
+        """The fingerprint of a student's latest work, and whether it has been cleared away."""
+        if files := submitted_files(self.course.folder("submitted", self.name, student)):
+            return fingerprint(files), False
+        if self.course.folder("submitted", self.name, student).is_dir() and not gradings:
+            return fingerprint({}), False
+        result = autograded.read_result(self.course.folder("autograded", self.name, student))
+        return result.get("submission") or (gradings[-1].work if gradings else ""), True
+
+    def _with_typed(self, record: Record, stored: rows.Rows, reading: Reading) -> Record:
+        lab, left = reading.lab, reading.mirrored.get(record.student, Mirrored())
+
+        def on_show() -> formgrader.OnShow:
+            last = as_last_graded(lab, record, reading.charge) if record.gradings else None
+            folder = self.course.folder("autograded", self.name, record.student)
+            return autograded.on_show(folder, lab, last)
+
+        releases = [lab.latest, *(lab.releases[grading.release] for grading in record.gradings)]
+        questions = {question.id: question for each in releases for question in each.questions}
+        judged = formgrader.typed_judgements(
+            stored, left, tuple(questions.values()), record.judgements, on_show
+        )
+        resolved = formgrader.typed_resolutions(stored, left, record.resolutions, on_show)
+        reading.typed[record.student] = [*judged, *resolved]
+        return replace(
+            record,
+            judgements=(*record.judgements, *judged),
+            resolutions=(*record.resolutions, *resolved),
+        )
+
+    def _mirror(self, students: Collection[str] | None) -> list[Submission]:
+        """Update nbgrader's rows. Returns those whose copy in autograded/ may be replaced."""
+        reading = self._read(students, typed=False)
+        graded = {student: r for student, r in reading.records.items() if r.gradings}
+        stored = rows.complete(self.gradebook, self.name, graded)
+        updates, shown = list[rows.Update](), []
+        for student, record in graded.items():
+            submission = as_last_graded(reading.lab, record, reading.charge)
+            left, now = reading.mirrored.get(student, Mirrored()), formgrader.mirrored(submission)
+            # A flag that a marker raised for reasons of their own stays up.
+            flagged = bool(now.held_by) if now.held_by or left.held_by else None
+            updates += rows.changes(stored[student], submission, flagged)
+            with suppress(ValueError, OverflowError):  # the submission is held for it
+                folder = self.course.folder("submitted", self.name, student)
+                timestamp = read_timestamp(folder / TIMESTAMP)
+                if timestamp and timestamp != stored[student].timestamp:
+                    change = {"id": stored[student].id, "timestamp": timestamp}
+                    updates.append((SubmittedAssignment, change))
+            if now != left:
+                self.add(now, student, slot="latest")
+            if record.work == record.gradings[-1].work:  # else the folder may hold later work
+                shown.append(submission)
+        rows.write(self.gradebook, updates)
+        return shown
+
+
+class Signature(TypedDict):
+    by: str
+    at: datetime
+
+
+def signature() -> Signature:
+    """Who is deciding, and when."""
+    return {"by": os.environ.get("JUPYTERHUB_USER") or getpass.getuser(), "at": datetime.now(UTC)}
+
+
+def class_marks(course: Course, lab: str) -> list[Submission]:
+    with Book(course, lab) as book:
+        return book.submissions()
