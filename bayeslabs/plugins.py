@@ -65,13 +65,11 @@ class Feedback(Stage):
 
 class Export(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
-        from bayeslabs.export.table import write_table
+        from bayeslabs.export.table import write_every_lab
 
         course = Course(self.parent.coursedir, self.config)
-        labs = self.assignment or [assignment.name for assignment in gradebook.assignments]
-        students = list(map(str, self.student)) or None
+        labs = list(map(str, self.assignment)) or [each.name for each in gradebook.assignments]
         try:
-            marks = {lab: class_marks(course, course.lab(lab), students) for lab in map(str, labs)}
+            write_every_lab(Path(self.to or "grades.csv"), course, labs, [*map(str, self.student)])
         except CourseError as error:
             self.parent.fail("%s", error)
-        write_table(Path(self.to or "grades.csv"), marks)

@@ -13,13 +13,20 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from bayeslabs.collect.sources import File
-from bayeslabs.files import COLLECTED, files_under, fingerprint, submitted_files, write_whole
+from bayeslabs.files import (
+    COLLECTED,
+    FOR_EXCHANGE,
+    files_under,
+    fingerprint,
+    submitted_files,
+    write_whole,
+)
 from bayeslabs.notebooks.archives import entries
 from bayeslabs.notebooks.reading import Unreadable, notebooks_in
 from bayeslabs.store.receipt import Attempt, Receipt
 
 # These mean something to nbgrader or to us, so a student's own never reach the top.
-RESERVED = {"timestamp.txt", "submission_secret.txt", "feedback", COLLECTED}
+RESERVED = {*FOR_EXCHANGE, "feedback", COLLECTED}
 
 
 def file_attempts(folder: Path, attempts: list[list[File]], notebooks: list[str]) -> str:

@@ -7,8 +7,8 @@ from bayeslabs import CourseError
 from bayeslabs.export.feedback_zip import write_feedback_zip
 from bayeslabs.export.sheets import fill_canvas, fill_moodle
 from bayeslabs.export.table import write_csv, write_table
-from bayeslabs.feedback.command import write_feedback
-from bayeslabs.records.marks import Status, class_marks
+from bayeslabs.model.standing import Status
+from bayeslabs.store.book import Book, class_marks
 from bayeslabs.store.course import Course
 
 
@@ -24,8 +24,7 @@ def run(
         raise CourseError("--column chooses a column of a Canvas gradebook. Add --canvas CSV.")
     if to.is_dir() or to.suffix.lower() in (".xlsx", ".xls", ".zip", ".db", ".ipynb"):
         raise CourseError(f"The marks are written as CSV, which {to} is not. Try --to marks.csv.")
-    built = course.lab(lab)
-    submissions = class_marks(course, built)
+    submissions = class_marks(course, lab)
     sheet = canvas or moodle
     if sheet is None:
         if to.exists() and re.search(b"(?i)points possible|maximum grade", to.read_bytes()):
@@ -57,7 +56,10 @@ def run(
     write_csv(to, filled.rows, "utf-8" if canvas else "utf-8-sig")
     print(f"Wrote {to}.", *filled.notes, sep="\n")
 
-    pages = write_feedback(course, built, [s for s in submissions if s.status is Status.GRADED])
+    from bayeslabs.pages.feedback import write_feedback  # slow to import, and often not needed
+
+    with Book(course, lab) as book:
+        pages = write_feedback(book, [s for s in submissions if s.status is Status.GRADED])
     archive = to.with_name(f"{to.stem}-feedback.zip")
     system = "canvas" if canvas else "moodle"
     print(*write_feedback_zip(archive, course, lab, system, pages), sep="\n")

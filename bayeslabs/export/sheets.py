@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from bayeslabs import CourseError
 from bayeslabs.export.table import number
-from bayeslabs.records.marks import Submission
+from bayeslabs.model.standing import Submission
 
 Row = list[str]
 

@@ -6,35 +6,85 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from nbgrader.api import Gradebook
+
 from bayeslabs.files import write_whole
-from bayeslabs.records.marks import Submission
+from bayeslabs.model.standing import Status, Submission
+from bayeslabs.store.book import Book
+from bayeslabs.store.course import Course
 
 BEFORE = ["lab", "student", "name"]
 AFTER = ["late", "penalty", "total", "maximum", "status", "cause"]
+Cell = str | float | None
 
 
-def write_table(path: Path, labs: dict[str, list[Submission]]) -> None:
-    """One row per submission, one column per exercise. What is unknown is empty."""
-    columns = dict.fromkeys(
-        (lab, mark.exercise) for lab, found in labs.items() for s in found for mark in s.marks
-    )
-    uses = Counter([*BEFORE, *AFTER, *(exercise.key for _, exercise in columns)])
-    keys = [e.key if uses[e.key] == 1 else f"{lab}/{e.notebook}/{e.grade_id}" for lab, e in columns]
-    rows = [[*BEFORE, *map(as_text, keys), *AFTER]]
-    for lab, submissions in labs.items():
-        for s in submissions:
-            scores = {(lab, mark.exercise): mark.score for mark in s.marks}
-            penalty = None if s.total is None else s.penalty
-            rows.append(
-                [
-                    *map(as_text, [lab, s.student, s.name]),
-                    *(number(scores.get(column)) for column in columns),
-                    "yes" if s.late else "no",
-                    *map(number, [penalty, s.total, s.maximum]),
-                    *map(as_text, [s.status, s.cause]),
+def write_every_lab(path: Path, course: Course, labs: list[str], students: list[str]) -> None:
+    """For `nbgrader export`. With no `students`, it is for everyone."""
+    ours, others = {}, []
+    for lab in labs:
+        with Book(course, lab) as book:
+            if book.is_built:
+                ours[lab] = [
+                    s for s in book.submissions() if s.student in (students or [s.student])
                 ]
-            )
-    write_csv(path, rows, "utf-8-sig")  # without the byte-order mark, Excel garbles accents
+            else:
+                others += _as_nbgrader_has_them(book.gradebook, lab, students)
+    write_table(path, ours, others)
+
+
+def _as_nbgrader_has_them(
+    gradebook: Gradebook, lab: str, students: list[str]
+) -> Iterable[dict[str, Cell]]:
+    """An assignment that was never built here has only nbgrader's own totals."""
+    for assignment in (each for each in gradebook.assignments if each.name == lab):
+        for work in assignment.submissions:
+            if students and work.student.id not in students:
+                continue
+            names = filter(None, [work.student.first_name, work.student.last_name])
+            total = max(work.score - work.late_submission_penalty, 0)
+            yield {
+                "lab": lab,
+                "student": work.student.id,
+                "name": " ".join(names),
+                "late": "yes" if work.total_seconds_late else "no",
+                "penalty": work.late_submission_penalty,
+                "total": None if work.needs_manual_grade else total,
+                "maximum": work.max_score,
+                "status": Status.WAITING if work.needs_manual_grade else Status.GRADED,
+            }
+
+
+def write_table(
+    path: Path, labs: dict[str, list[Submission]], others: Iterable[dict[str, Cell]] = ()
+) -> None:
+    """One row per submission, one column per exercise. What is unknown or unasked is empty."""
+    marks = [(lab, mark) for lab, found in labs.items() for s in found for mark in s.marks]
+    keys = {(lab, mark.question.id): mark.question.key for lab, mark in marks}
+    uses = Counter([*BEFORE, *AFTER, *keys.values()])
+    headings = {place: key if uses[key] == 1 else "/".join(place) for place, key in keys.items()}
+    rows: list[dict[str, Cell]] = [
+        {
+            "lab": lab,
+            "student": s.student,
+            "name": s.name,
+            **{headings[lab, mark.question.id]: mark.score for mark in s.marks},
+            "late": "yes" if s.late else "no",
+            "penalty": None if s.total is None else s.penalty,
+            "total": s.total,
+            "maximum": s.maximum,
+            "status": s.status,
+            "cause": s.cause,
+        }
+        for lab, submissions in labs.items()
+        for s in submissions
+    ]
+    header = [*BEFORE, *headings.values(), *AFTER]
+    write_cells(path, [header, *([row.get(name) for name in header] for row in [*rows, *others])])
+
+
+def write_cells(path: Path, rows: Iterable[Iterable[Cell]]) -> None:
+    shown = ([as_text(c) if isinstance(c, str) else number(c) for c in row] for row in rows)
+    write_csv(path, shown, "utf-8-sig")  # without the byte-order mark, Excel garbles accents
 
 
 def number(value: float | None) -> str:

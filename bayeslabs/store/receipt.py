@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from bayeslabs import CourseError
-from bayeslabs.files import COLLECTED, write_whole
+from bayeslabs.files import COLLECTED, SECRET, write_whole
 
 FORMAT = 1
 FILE_NAME = "receipt.json"
@@ -42,7 +42,7 @@ class Receipt:
     @classmethod
     def read(cls, submission: Path) -> "Receipt | None":
         path = submission / COLLECTED / FILE_NAME
-        if (submission / "submission_secret.txt").exists():
+        if (submission / SECRET).exists():
             return None  # it came through nbgrader's exchange, so any receipt is the student's own
         try:
             stored = json.loads(path.read_bytes())
