@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from scipy import signal, stats
 
 from bayeslabs.build.strip import strip
 from bayeslabs.expect.expectation import Unconcerned, judging
@@ -18,6 +19,7 @@ from demo.work import LAB2, bank, mistaken
 from helpers.reference import BANK
 from labkit.checking.patterns import Numbers
 from labkit.checking.plots import Histogram
+from labkit.checking.samples import Draws, effective_size
 from labkit.checking.values import plain
 from labkit.checking.work import Namespace
 
@@ -75,3 +77,55 @@ def test_simulations_over_many_seeds(built_course, key, source, mistake):
     print(f"\njudged rightly: {right} of {SEEDS}", key, mistake and mistake["told"])
     # One theta for every puppy takes away only 4% of the variance, so it is sometimes missed.
     assert right >= SEEDS * (0.95 if mistake and mistake.get("subtle") else 1)
+
+
+STEPS = [0.2, 0.5, 1, 2.4, 5, 10, 25]  # in standard deviations of the target
+TARGETS = {"normal": stats.norm(), "gamma": stats.gamma(3, scale=3**-0.5)}
+
+
+def chains(log_density, start, rng):
+    """A Metropolis chain of 20,000 steps for each seed and step size, all run side by side."""
+    steps = np.tile(STEPS, SEEDS)
+    theta, drawn = np.full(steps.size, start), np.empty((20_000, steps.size), np.float32)
+    with np.errstate(all="ignore"):
+        for row in drawn:
+            proposal = theta + steps * rng.standard_normal(steps.size)
+            accepted = np.log(rng.random(steps.size)) < log_density(proposal) - log_density(theta)
+            row[:] = theta = np.where(accepted, proposal, theta)
+    return drawn.T.reshape(SEEDS, len(STEPS), -1)
+
+
+@pytest.mark.parametrize(
+    ("what", "target", "log_density", "least_caught"),
+    [
+        ("right", "normal", lambda t: -(t**2) / 2, None),
+        ("right", "gamma", lambda t: 2 * np.log(t) - 3**0.5 * t, None),
+        ("mean out by half an sd", "normal", lambda t: -((t - 0.5) ** 2) / 2, 1),
+        ("variance halved", "normal", lambda t: -(t**2), 1),
+        ("sd a fifth too large", "normal", lambda t: -((t / 1.2) ** 2) / 2, 1),
+        ("mean out by a tenth of an sd", "normal", lambda t: -((t - 0.1) ** 2) / 2, 0),
+    ],
+)
+def test_metropolis_chains_over_many_seeds(what, target, log_density, least_caught):
+    pattern, start = Draws.of(TARGETS[target]), TARGETS[target].mean()
+    drawn = chains(log_density, start, np.random.default_rng(0))
+    refused = np.sum([[not pattern.matches(c.astype(float)) for c in row] for row in drawn], axis=0)
+    print(f"\n{what}, {target}: of {SEEDS} refused", dict(zip(STEPS, refused.tolist(), strict=True)))
+    if least_caught is None:
+        assert not refused.any()
+    else:  # at the step sizes that a lab would ask for
+        assert (refused[2:5] >= least_caught * SEEDS).all()
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.95])
+def test_the_effective_size_is_that_of_theory(correlation):
+    noise = np.random.default_rng(1).standard_normal(100_000)
+    chain = signal.lfilter([1], [1, -correlation], noise)
+    theory = len(chain) * (1 - correlation) / (1 + correlation)
+    assert effective_size(chain) == pytest.approx(theory, rel=0.15)
+
+
+def test_a_chain_that_hardly_moves_is_told_so():
+    chain, pattern = np.random.default_rng(1).normal(0, 0.005, 20_000).cumsum(), Draws.of(stats.norm())
+    assert not pattern.matches(chain)
+    assert "is worth only about" in pattern.why_not(chain)

@@ -1,0 +1,93 @@
+"""Judging answers with the real runner and sandbox, and without a gradebook."""
+
+import copy
+import functools
+import json
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from bayeslabs.build.strip import strip
+from bayeslabs.files import files_under
+from bayeslabs.judging.run import Run, Runner
+from bayeslabs.judging.scores import score
+from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, points, read_notebook
+from bayeslabs.notebooks.rebuild import rebuild
+from bayeslabs.sandbox.session import Session
+from bayeslabs.store.course import Course
+from bayeslabs.store.settings import limits_for
+from demo.work import filled
+from labkit.checking.verdict import verdict
+from tests.support import insert_after
+
+
+class WatchedSession(Session):
+    second = None  # the second run's, if there was one
+
+    def for_values(self):
+        self.second = super().for_values()
+        return self.second
+
+
+@dataclass
+class Attempt:
+    run: Run = None
+    said: dict = field(default_factory=dict)  # by `check`, for each exercise
+    listed: dict = field(default_factory=dict)  # the mistakes that each test lists
+    repeated: list = field(default_factory=list)  # the cells of the second run
+
+    @functools.cached_property
+    def scores(self):
+        scores = score(self.run, [])
+        return {exercise_key(name): scores[name] for name in self.most}
+
+    @property
+    def most(self):
+        return {grade_id(c): points(c) for c in self.run.notebook["cells"] if is_test(c)}
+
+    @property
+    def lost(self):
+        lost = {key: round(self.most[f"{key}_test"] - got, 4) for key, got in self.scores.items()}
+        return {key: marks for key, marks in lost.items() if marks}
+
+    def findings(self, key):
+        return self.run.findings[f"{key}_test"]
+
+    def messages(self, key):
+        return " ".join(dict.fromkeys(f.message for f in self.findings(key) if f.message))
+
+
+@functools.cache
+def _built(root, lab):
+    course = Course.open(root)
+    release = course.folder("release", lab)
+    suite = strip(course, lab, course.folder("source", lab) / f"{lab}.ipynb").suite
+    return read_notebook(release / f"{lab}.ipynb"), suite, files_under(release), limits_for(course)
+
+
+def session_for(course, lab):
+    """A shell beside the lab's released files, as a student has."""
+    *_, files, limits = _built(course.root, lab)
+    return closing(Session(files, 1, limits))
+
+
+def attempt(course, lab, answers, added=None, own_files=None, without=(), **limits):
+    """`added` has cells to put after others. `without` names cells that the release lacked."""
+    released, suite, files, usual = _built(course.root, lab)
+    released = copy.deepcopy(released)
+    released["cells"] = [cell for cell in released["cells"] if grade_id(cell) not in without]
+    checks, made = json.loads(files["helpers/checks.json"].read_bytes()), Attempt()
+
+    def ask_check(test, judge):
+        key = exercise_key(grade_id(test))
+        made.said[key] = verdict(checks[key], judge.work)
+        made.listed[key] = {m.message for part in judge.parts for m in part.mistakes}
+
+    work = filled(released, answers)
+    for name, source in (added or {}).items():
+        insert_after(work, name, source)
+    session = WatchedSession(files | (own_files or {}), 1, replace(usual, **limits))
+    with closing(session):
+        made.run = Runner(session, suite, ask_check, files).run(rebuild(released, work).notebook)
+    made.repeated = [cell.source for cell in session.second.history] if session.second else []
+    assert not made.run.problems
+    return made
