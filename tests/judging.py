@@ -34,6 +34,7 @@ class Attempt:
     said: dict = field(default_factory=dict)  # by `check`, for each exercise
     listed: dict = field(default_factory=dict)  # the mistakes that each test lists
     repeated: list = field(default_factory=list)  # the cells of the second run
+    files: list = field(default_factory=list)  # those that a later notebook would find
 
     @functools.cached_property
     def scores(self):
@@ -88,6 +89,7 @@ def attempt(course, lab, answers, added=None, own_files=None, without=(), **limi
     session = WatchedSession(files | (own_files or {}), 1, replace(usual, **limits))
     with closing(session):
         made.run = Runner(session, suite, ask_check, files).run(rebuild(released, work).notebook)
+        made.files = session.run("import os; print(os.listdir())").outputs
     made.repeated = [cell.source for cell in session.second.history] if session.second else []
     assert not made.run.problems
     return made

@@ -120,7 +120,9 @@ CASES = {
         [([0.011, 1000], "right value"), ([0, 1000.02], "right value")],
     ),
     "bar heights": (
-        lambda: expect("a").shows_bars([0.2, 0, -1], "Wrong bars.", mistakes={"Counts.": [2, 0, -10]}),
+        lambda: expect("a").shows_bars(
+            [0.2, 0, -1], "Wrong bars.", mistakes={"Counts.": [2, 0, -10]}
+        ),
         [bars(0.2, 0, -1), bars(0.2, 0, -1, horizontal=True), bars(0.2, 0, -1, reverse=True)],
         [(bars(2, 0, -10), "Counts."), (bars(-1, 0, 0.2), "Wrong bars."), (bars(0.2, 0), "Wrong")],
     ),
@@ -151,7 +153,10 @@ CASES = {
         lambda: expect("a").uses_rng((20, RNG)),
         [poisson_pairs],
         [
-            (lambda n, rng: poisson_pairs(n, np.random.default_rng(1)), "generator that it is given"),
+            (
+                lambda n, rng: poisson_pairs(n, np.random.default_rng(1)),
+                "generator that it is given",
+            ),
             (lambda n, rng: (rng.random(n), np.random.random(n)), "generator that it is given"),
         ],
     ),
@@ -192,7 +197,19 @@ def oddities():
     ring["again"] = ring
     broken = bars(1, 2)
     broken.xaxis = None
-    values = [None, "", "text", 1j, 10**400, range(10**12), [], [[1], [2, 3]], [None, "a"], {}, ring]
+    values = [
+        None,
+        "",
+        "text",
+        1j,
+        10**400,
+        range(10**12),
+        [],
+        [[1], [2, 3]],
+        [None, "a"],
+        {},
+        ring,
+    ]
     values += [{1, 2}, iter([1]), np, int, Awkward(), broken, Figure(), np.full(20_000, np.inf)]
     values += [np.zeros((3, 0)), np.array(["a"]), pd.DataFrame(), pd.Series([None, "a"]), TABLE[:0]]
     values += [np.datetime64("2020"), np.ma.masked, stats.norm(), np.zeros((2, 2, 5000)), b"bytes"]
@@ -263,7 +280,9 @@ def test_a_condition_is_parsed(condition, names):
     work = {"n": 3, "x": [1, 2, 4], "y": [1, 0], "mean": 2, "f": abs}
     assert names_in(condition) == names
     assert states(judged(lambda: expect("n").satisfy(condition, "No."), **work)) == ["right"]
-    assert states(judged(lambda: expect("n").satisfy(f"not ({condition})", "No."), **work)) == ["wrong"]
+    assert states(judged(lambda: expect("n").satisfy(f"not ({condition})", "No."), **work)) == [
+        "wrong"
+    ]
 
 
 def test_parts_that_all_have_no_marks_count_equally():
@@ -281,6 +300,7 @@ def odds_then_probability():
     [
         (3, 0.75, ["odds"], "followed"),
         (0.25, 0.2, ["odds", "p"], "followed"),  # we know where the typed number came from
+        (3, 0.75, ["p"], "followed"),
         (3, 0.75, ["odds", "p"], "wrong"),
         (1, 0.5, [], "wrong"),
         (np.nan, np.nan, [], "wrong"),
@@ -313,10 +333,7 @@ def test_two_mistakes_with_one_value_are_one_finding_and_the_build_can_tell():
 
     (finding,) = judged(test, a=4).findings
     assert finding.message.endswith("Either: Doubled. Or: Squared.")
-    assert clashes(judged(test, a=8)) == [
-        "'Cubed.' cannot be told from the right answer.",
-        "'Doubled.' and 'Squared.' give `a` the same value.",
-    ]
+    assert clashes(judged(test, a=8)) == ["'Cubed.' cannot be told from the right answer."]
 
 
 def test_of_two_mistakes_with_one_value_the_one_already_made_is_named():

@@ -110,7 +110,9 @@ def test_metropolis_chains_over_many_seeds(what, target, log_density, least_caug
     pattern, start = Draws.of(TARGETS[target]), TARGETS[target].mean()
     drawn = chains(log_density, start, np.random.default_rng(0))
     refused = np.sum([[not pattern.matches(c.astype(float)) for c in row] for row in drawn], axis=0)
-    print(f"\n{what}, {target}: of {SEEDS} refused", dict(zip(STEPS, refused.tolist(), strict=True)))
+    print(
+        f"\n{what}, {target}: of {SEEDS} refused", dict(zip(STEPS, refused.tolist(), strict=True))
+    )
     if least_caught is None:
         assert not refused.any()
     else:  # at the step sizes that a lab would ask for
@@ -126,6 +128,9 @@ def test_the_effective_size_is_that_of_theory(correlation):
 
 
 def test_a_chain_that_hardly_moves_is_told_so():
-    chain, pattern = np.random.default_rng(1).normal(0, 0.005, 20_000).cumsum(), Draws.of(stats.norm())
+    chain, pattern = (
+        np.random.default_rng(1).normal(0, 0.005, 20_000).cumsum(),
+        Draws.of(stats.norm()),
+    )
     assert not pattern.matches(chain)
     assert "is worth only about" in pattern.why_not(chain)

@@ -13,7 +13,9 @@ from tests.support import REPOSITORY
 
 LAB = "lab3_normal"
 PAGE = (REPOSITORY / "docs" / "a-worked-lab.md").read_text(encoding="utf-8")
-CELLS = re.findall(r"\*\*([\w -]+)\*\*, id `(\w+)`(?:, (\d) points)?\n\n```python\n(.*?)\n```", PAGE, re.S)
+CELLS = re.findall(
+    r"\*\*([\w -]+)\*\*, id `(\w+)`(?:, (\d) points)?\n\n```python\n(.*?)\n```", PAGE, re.S
+)
 # An exercise of the older kind, which a lab may have beside the others.
 ASSERTED = [
     ("Autograded answer", "count", "", "### BEGIN SOLUTION\nsteps = 20_000\n### END SOLUTION"),
@@ -50,7 +52,9 @@ def changed(**edits):
 
 
 def test_right_answers_in_another_style_earn_every_mark(course):
-    answers = changed(table=('["mean", "std"])', '["std", "mean"])[::-1]'), sample=("2.4 *", "0.9 *"))
+    answers = changed(
+        table=('["mean", "std"])', '["std", "mean"])[::-1]'), sample=("2.4 *", "0.9 *")
+    )
     made = attempt(course, LAB, answers)
     assert made.scores == {"count": 1, "table": 2, "exact": 3, "sampler": 4, "sample": 3}
     assert {state for state, _ in made.said.values()} == {"right", "form"}

@@ -1,37 +1,28 @@
-"""Listed mistakes that a test cannot tell from the right answer, or from each other."""
+"""Listed mistakes that a test cannot tell from the right answer."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
 
 from bayeslabs.expect.judge import Judge
-from labkit.checking.patterns import Condition, Pattern
+from bayeslabs.expect.parts import Mistake, Part
+from labkit.checking.patterns import Pattern
 from labkit.checking.rules import fits
 
 
 def clashes(judge: Judge) -> list[str]:
     """A sentence for each, in an exercise whose solution has just been judged."""
     passes: dict[str, list[bool]] = defaultdict(list)  # in each part that lists the mistake
-    twins: dict[frozenset[str], str] = {}
     for part in judge.parts:
-        mistakes = judge.mistakes_for_student(part)
-        rules = part.explaining_rules(judge.answer_for_student(part, part.right), mistakes)
-        valued = [mistake for mistake in mistakes if not isinstance(mistake.answer, Pattern)]
-        for mistake in valued:
-            shown = [part.comparison.example(value) for value in part.expected(mistake.answer)]
-            passes[mistake.message].append(_all_fit([rule.right for rule in rules], shown, judge))
-            if passes[mistake.message][-1]:
-                continue
-            for other in (m.message for m in valued if m is not mistake):
-                if _all_fit([rule.mistakes[other] for rule in rules], shown, judge):
-                    said = f"{mistake.message!r} and {other!r} give `{part.name}` the same value."
-                    twins.setdefault(frozenset({mistake.message, other}), said)
-    unseen = [message for message, in_each_part in passes.items() if all(in_each_part)]
-    return [f"{m!r} cannot be told from the right answer." for m in unseen] + list(twins.values())
+        if part.is_formula(part.right):
+            continue  # what can be told apart there depends on each student's own values
+        for mistake in judge.mistakes_for_student(part):
+            passes[mistake.message].append(_would_pass(mistake, part, judge))
+    hidden = [message for message, in_each_part in passes.items() if all(in_each_part)]
+    return [f"{message!r} cannot be told from the right answer." for message in hidden]
 
 
-def _all_fit(patterns: Sequence[Pattern | None], values: list[Any], judge: Judge) -> bool:
-    return all(
-        pattern and not isinstance(pattern, Condition) and fits(pattern, value, judge.work)
-        for pattern, value in zip(patterns, values, strict=True)
-    )
+def _would_pass(mistake: Mistake, part: Part, judge: Judge) -> bool:
+    if isinstance(mistake.answer, Pattern):
+        return False
+    shown = map(part.comparison.example, part.expected(mistake.answer))
+    cases = zip(part.rules(part.right), shown, strict=True)
+    return all(rule.right and fits(rule.right, value, judge.work) for rule, value in cases)

@@ -146,12 +146,13 @@ class Expectation:
             given = [{"seed": seed} if _is_rng(argument) else argument for argument in example]
             return f"{self.subject}(*{as_arguments(given)!r})"
 
-        condition = Condition(f"same({call(1)}, {call(1)}) and not same({call(1)}, {call(2)})")
-        otherwise = (
+        obeys = f"same({call(1)}, {call(1)}) and not same({call(1)}, {call(2)})"
+        message = (
             f"`{self.subject}` should take all its random numbers from the generator that it is "
             "given, so that the same seed gives the same draws."
         )
-        self._function(ready_made(Form("anything")), condition, otherwise, [], None, [example])
+        comparison, listed = ready_made(Form("anything")), _listed({message: f"not ({obeys})"})
+        self._function(comparison, Condition(obeys), message, listed, None, [example])
 
     # Simulations
 

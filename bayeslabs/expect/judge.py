@@ -31,8 +31,8 @@ class Standing(IntEnum):
     """How far later answers may build on one of the student's variables, from worst to best."""
 
     PLACEHOLDER = 0  # not at all: from 0, 1 or nan, a wrong formula can give the right result
-    UNEXPLAINED = 1  # wrong, and we do not know why
-    EXPLAINED = 2  # wrong by a named mistake, or by following from an earlier answer
+    GUESSED = 1  # a typed-in number, and wrong for no known reason
+    WRONG = 2
     RIGHT = 3
 
 
@@ -126,9 +126,9 @@ class Judge:
         return apply(part.confirming(compared.rules[0]), self.work).state == "right"
 
     def _follows(self, part: Part, formula: Formula) -> bool:
-        # A typed-in number shows no method, so it counts only if we know where it came from.
-        is_explained = all(self._standing(name) >= Standing.EXPLAINED for name in inputs(formula))
-        if self.is_typed_in(part.variables[0]) and not is_explained:
+        # Two typed-in numbers, such as p0 = 0.5 and p1 = 0.5, can agree with no working at all.
+        rests_on_a_guess = Standing.GUESSED in map(self._standing, inputs(formula))
+        if rests_on_a_guess and self.is_typed_in(part.variables[0]):
             return False
         rules = self._rules_if_possible(part, self.work_out(formula))
         if not rules:
@@ -207,11 +207,13 @@ class Judge:
         if finding.state == "right":
             standing = Standing.RIGHT
         elif finding.state == "followed":
-            standing = Standing.EXPLAINED
+            standing = Standing.WRONG
         elif finding.state == "blank" or _is_placeholder(part, compared, list(values.values())):
             standing = Standing.PLACEHOLDER
+        elif self.is_typed_in(part.variables[0]) and not finding.named:
+            standing = Standing.GUESSED
         else:
-            standing = Standing.EXPLAINED if finding.named else Standing.UNEXPLAINED
+            standing = Standing.WRONG
         # A function or a plot may be judged in several parts, and stands as the worst of them.
         judged_here = {name for done in self.parts for name in done.variables}
         for name, value in values.items():
@@ -261,9 +263,11 @@ def _is_placeholder(part: Part, compared: Compared, values: list[Plain]) -> bool
     """A function that always gives the same, or variables that are all 0, 1, nan or the like."""
     if isinstance(part, FunctionPart):
         return _say_nothing([outcome.value for outcome in compared.outcomes])
-    return all(
-        _say_nothing([value]) or (np.size(value) == 1 and value in (0, 1, -1)) for value in values
-    )
+    return all(_say_nothing([value]) or _is_trivial_number(value) for value in values)
+
+
+def _is_trivial_number(value: Plain) -> bool:
+    return isinstance(value, np.ndarray) and value.size == 1 and value.item() in (0, 1, -1)
 
 
 def _say_nothing(values: list[Plain]) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import tempfile
+import traceback
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,9 @@ class HiddenTests:
         except (GivenUp, CourseError):
             raise
         except Exception as error:
-            raise FaultyTest(repr(error)) from error
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = [line for frame, line in frames if frame.f_code.co_filename == name]
+            raise FaultyTest(f"{error!r} on line {lines[-1]}" if lines else repr(error)) from error
 
 
 @functools.cache

@@ -56,7 +56,15 @@ def _assignments(source: str) -> dict[str, ast.AST]:
 
 def judged_tests(tests: Mapping[str, str]) -> dict[str, str]:
     """The hidden parts of those test cells that use `expect`, and so run outside the student's."""
-    hidden = {name: "\n".join(HIDDEN_TESTS.findall(source)) for name, source in tests.items()}
+    hidden = {name: _hidden_part(source) for name, source in tests.items()}
     if not any("bayeslabs.expect" in source for source in hidden.values()):
         return {}
     return {name: source for name, source in hidden.items() if "expect(" in source}
+
+
+def _hidden_part(test: str) -> str:
+    """With the visible lines left blank, so that an error's line is the cell's."""
+    hidden = ""
+    for region in HIDDEN_TESTS.finditer(test):
+        hidden += "\n" * (test.count("\n", 0, region.start()) - hidden.count("\n")) + region[0]
+    return hidden
