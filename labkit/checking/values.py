@@ -46,7 +46,8 @@ def plain(value: Any, depth: int = 0) -> Plain:
             return np.reshape([item.__float__() for item in found.flat], found.shape)
     if isinstance(value, list | tuple) and len(value) <= 100 and depth < DEEPEST:
         return [plain(item, depth + 1) for item in value]
-    return {"kind": type(value).__name__}
+    kind = type(value).__name__
+    return {"kind": f"{kind}, too large or too deeply nested" if kind in LABELLED else kind}
 
 
 def _is_a(value: Any, module: str, name: str) -> bool:
