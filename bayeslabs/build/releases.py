@@ -183,5 +183,6 @@ def _failing(
     for test in tests:
         test["metadata"]["nbgrader"] = {**flags(test), "points": points(test) or 1}
     with closing(Session(dict(files), 0, limits)) as session:
-        scores = score(Runner(session, replace(suite, solutions={})).run(notebook), [])
+        runner = Runner(session, replace(suite, solutions={}), files=files)
+        scores = score(runner.run(notebook), [])
     return {grade_id(test) for test in tests if scores[grade_id(test)] != points(test)}

@@ -115,7 +115,7 @@ def _run(
     for question in questions:  # so that no share depends on the question's weight
         cell = cells[question.cell]
         cell["metadata"]["nbgrader"] = {**flags(cell), "points": question.test_out_of}
-    run = Runner(session, given.release.sheets[name].suite).run(notebook)
+    run = Runner(session, given.release.sheets[name].suite, files=given.files).run(notebook)
     sanitise(notebook)
     answers = answers_in(name, notebook, beside)
     judgements = _judgements(run, questions, answers, graded.problems)
