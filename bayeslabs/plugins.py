@@ -56,11 +56,12 @@ class Grade(Stage):
 
 class Feedback(Stage):
     def run(self, course: Course, lab: str) -> None:
-        from bayeslabs.feedback.command import write_feedback
+        from bayeslabs.feedback.command import give_feedback
 
-        built, students = course.lab(lab), course.students(lab, course.directory.student_id)
-        written = write_feedback(course, built, class_marks(course, built, students))
-        self.converter.log.info("Wrote feedback on %s for %d students", lab, len(written))
+        summary, everyone_has_a_page = give_feedback(course, lab, course.directory.student_id)
+        if not everyone_has_a_page:
+            raise CourseError(summary)
+        self.converter.log.info("%s", summary)
 
 
 class Export(ExportPlugin):

@@ -5,7 +5,6 @@ import io
 import shutil
 
 import nbformat
-from bayeslabs.records import manual
 from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -13,7 +12,7 @@ from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, filled, mistaken
-from tests.support import finished, insert_after, submit
+from tests.support import finished, insert_after, released, submit
 
 WRITTEN = [key for key, exercise in bank(LAB1).items() if "written" in exercise]
 SLIP = "simple_setup"
@@ -58,13 +57,6 @@ def graded_class(built_course, tmp_path):
     )
 
 
-def give(course, student, name, score, comment=None):
-    with course.gradebook() as gradebook:
-        seen = manual.look(course, gradebook, LAB1, student)
-        comments = {(LAB1, name): comment} if comment else {}
-        manual.save(course, gradebook, seen, {(LAB1, name): score}, comments)
-
-
 def is_inert(page, selector):
     active = page.locator(selector).locator("script, [onerror], [href^='javascript' i]")
     return page.evaluate("window.ran") is None and active.count() == 0
@@ -97,6 +89,6 @@ def ordinary_assignment(course):
     nbformat.write(notebook, course.folder("source", "ps") / "ps.ipynb")
     build(course, "ps")
     answers = {"double": "def double(x): return x + 2", "style": "style = 'mine'"}
-    work = filled(course.lab("ps").notebooks["ps"], answers)
+    work = filled(released(course, "ps"), answers)
     submit(course, "ada", insert_after(work, "task", "print('my drawing')"), "ps")
     grade_class(course, "ps")

@@ -1,23 +1,23 @@
 """The templates of the marking view, the feedback and the report. They escape what they show."""
 
-import base64
-import mimetypes
+import posixpath
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from bayeslabs.files import files_under
 from bayeslabs.notebooks.cells import Cell, is_test, ours, own_text
 from labkit import render
+from labkit.pictures import as_attachment
 
-PICTURE = re.compile(r"""(\]\(|src=["'])(?:\./)?([^:"'()\n]{1,300}\.(?:png|jpe?g|gif))""", re.I)
+EMPTY_PICTURE = re.compile(r"<img\b(?![^>]*\ssrc=)")  # what rendering leaves of a linked one
 
 
 def number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 2):g}"
+    return "" if value is None else f"{round(value, 2) + 0:g}"  # adding 0 turns -0 into 0
 
 
 def message(text: str) -> Markup:
@@ -26,43 +26,44 @@ def message(text: str) -> Markup:
 
 
 def comment(text: str) -> Markup:
-    """A marker's words as typed, with `code` and $maths$. A < or a * is not taken for markup."""
-    parts = re.split(r"(\$[^$\s](?:[^$\n]*[^$\s])?\$)", text)
-    parts[::2] = map(message, parts[::2])
-    parts[1::2] = (render.markdown(maths).strip()[3:-4] for maths in parts[1::2])  # less the <p>
-    return Markup("".join(parts))
+    """A marker's Markdown. A single paragraph can stand inside a line."""
+    html = render.markdown(text).strip()
+    is_one_paragraph = html.startswith("<p>") and html.endswith("</p>") and html.count("<p>") == 1
+    return Markup(html[3:-4] if is_one_paragraph else html)
 
 
-def data_url(path: Path) -> str:
-    kind = mimetypes.guess_type(path.name)[0]
-    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
-
-
-def cell(shown: Cell, folder: Path | None = None) -> Markup:
-    """A cell of the graded notebook in `folder`, with the pictures that it shows from there."""
+def cell(shown: Cell, pictures: Mapping[str, bytes] | None = None) -> Markup:
+    """A cell of a graded notebook. `pictures` are the files that it may link to, by name."""
     if is_test(shown):
         return Markup()  # it holds the hidden tests
-    if folder and shown["cell_type"] == "markdown" and PICTURE.search(own_text(shown)):
-        files = files_under(folder)
-        text = PICTURE.sub(
-            lambda m: m[1] + data_url(files[m[2]]) if m[2] in files else m[0], own_text(shown)
-        )
-        return Markup(render.cell({**shown, "source": text}))
-    if "source" in ours(shown):  # grading has turned it into HTML, attachments included
-        return Markup(f'<div class="cell text">{render.clean(shown["source"])}</div>')
-    return Markup(render.cell(shown))
+    if "source" in ours(shown):  # grading has turned it into HTML, pasted pictures included
+        html = f'<div class="cell text">{render.clean(shown["source"])}</div>'
+    else:
+        html = render.cell(shown)
+    if pictures and shown["cell_type"] == "markdown" and EMPTY_PICTURE.search(html):
+        links = iter(render.linked_pictures(own_text(shown)))
+        html = EMPTY_PICTURE.sub(lambda _: _picture(next(links, ""), pictures), html)
+    return Markup(html)
+
+
+def _picture(link: str, pictures: Mapping[str, bytes]) -> str:
+    content = pictures.get(posixpath.normpath(link.replace("\\", "/")), b"")
+    image = render.image_in(as_attachment(content) or {})
+    return '<img src="data:{};base64,{}"'.format(*image) if image else "<img"
 
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parents[1]),
     autoescape=True,
     undefined=StrictUndefined,
+    auto_reload=False,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= {
     "number": number,
     "message": message,
+    "short": lambda title: message(title.removeprefix("Exercise ")),
     "comment": comment,
     "cell": cell,
     "markdown": lambda text: Markup(render.markdown(text)),
@@ -74,7 +75,7 @@ def fill(template: str, /, **values: Any) -> str:
     return render.joined(TEMPLATES.get_template(template).render(values))
 
 
-def page(stage: str, title: str, /, **values: Any) -> bytes:
-    """A whole page, from the page.html and page.css in the stage's folder."""
-    css = fill("pages/shared.css") + fill(f"{stage}/page.css")
-    return render.page(title, fill(f"{stage}/page.html", title=title, **values), css).encode()
+def page(name: str, title: str, /, **values: Any) -> bytes:
+    """A whole page, from `name`.html and `name`.css."""
+    css = fill("pages/shared.css") + fill(f"{name}.css")
+    return render.page(title, fill(f"{name}.html", title=title, **values), css).encode()

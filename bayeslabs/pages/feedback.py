@@ -1,0 +1,130 @@
+"""Writing each student's feedback pages."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+
+from rapidfuzz import fuzz
+
+from bayeslabs.files import FOR_EXCHANGE, SECRET, TIMESTAMP, write_whole
+from bayeslabs.model.marks import Mark
+from bayeslabs.model.release import Release
+from bayeslabs.model.standing import Status, Submission
+from bayeslabs.notebooks.cells import Cell, Notebook, is_test, ours
+from bayeslabs.notebooks.sections import Section, is_students, sections
+from bayeslabs.pages import templates
+from bayeslabs.pages.reasons import Reason, reasons, sums, verdict
+from bayeslabs.store.book import Book
+
+
+@dataclass(frozen=True)
+class Entry:
+    mark: Mark
+    verdict: str
+    reasons: list[Reason]
+    cells: list[tuple[str, Cell]]  # each with its role: question, answer or given
+
+
+def write_feedback(book: Book, submissions: Iterable[Submission]) -> dict[str, list[Path]]:
+    """Each student's pages. Work that needs attention gets none, and loses any that it had."""
+    latest, written = book.lab.latest, dict[str, list[Path]]()
+    released: dict[str, dict[str, Notebook]] = {}
+    for submission in submissions:
+        release, student = submission.release, submission.student
+        if submission.grading is None or submission.status is Status.ATTENTION:
+            _replace_folder(book, student, {})
+            continue
+        if release.id not in released:
+            released[release.id] = book.notebooks(release)
+        graded, digests = book.notebooks(submission.grading), submission.grading.files
+        files = book.files({n: key for n, key in digests.items() if not n.endswith(".ipynb")})
+        pages = {
+            f"{name}.html": page(submission, latest, name, graded.get(name, given), given, files)
+            for name, given in released[release.id].items()
+        }
+        folder = _replace_folder(book, student, pages | _for_exchange(book, student, pages, files))
+        written[student] = [folder / name for name in pages]
+    return written
+
+
+def page(
+    submission: Submission,
+    latest: Release,
+    name: str,
+    graded: Notebook,
+    released: Notebook,
+    pictures: Mapping[str, bytes],
+) -> bytes:
+    """The page for the notebook called `name`."""
+    given = sections(released)
+    done = given | sections(graded)
+    entries = [
+        _entry(mark, done[mark.question.cell], given[mark.question.cell].graded)
+        for mark in submission.marks
+        if mark.question.notebook == name
+    ]
+    elsewhere = [mark for mark in submission.marks if mark.question.notebook != name]
+    asked = {question.id for question in submission.release.asked}
+    return templates.page(
+        "pages/feedback",
+        submission.release.sheets[name].title,
+        submission=submission,
+        entries=entries,
+        elsewhere=elsewhere,
+        sums=sums(submission, elsewhere),
+        not_asked=[question for question in latest.questions if question.id not in asked],
+        dropped=[question for question in submission.release.asked if question.dropped],
+        pictures=pictures,
+    )
+
+
+def _entry(mark: Mark, section: Section, released_test: Cell) -> Entry:
+    cells = []
+    for cell in section.cells:
+        if is_test(cell):
+            if not released_test["source"].startswith("check("):  # the marks stand in its place
+                cells.append(("given", _visible_test(cell, released_test)))
+        elif not is_students(cell):
+            cells.append(("question" if cell["cell_type"] == "markdown" else "given", cell))
+        elif not ours(cell).get("blank"):
+            cells.append(("answer", cell))
+    return Entry(mark, verdict(mark), reasons(mark, section.graded), cells)
+
+
+def _visible_test(graded: Cell, released: Cell) -> Cell:
+    """The test as the student had it. Its outputs are kept only if none of it is hidden."""
+    is_whole = graded["source"].split() == released["source"].split()
+    outputs = graded["outputs"] if is_whole else []
+    return {"cell_type": "code", "metadata": {}, "source": released["source"], "outputs": outputs}
+
+
+def _for_exchange(
+    book: Book, student: str, pages: Mapping[str, bytes], files: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """What `nbgrader release_feedback` needs beside the pages."""
+    # Work that came another way gets a secret that nobody holds.
+    needed = {TIMESTAMP: b"", SECRET: token_hex().encode()}
+    needed |= {name: files[name] for name in FOR_EXCHANGE if name in files}
+    if SECRET not in files:
+        return needed
+    # Fetch Feedback asks for a page under the name of each notebook that the student submitted.
+    notebooks = book.course.folder("submitted", book.name, student).glob("*.ipynb")
+    asked_for = {f"{path.stem}.html" for path in notebooks}
+    spare = sorted(asked_for - pages.keys())
+    for name in sorted(pages.keys() - asked_for)[: len(spare)]:
+        spare.sort(key=lambda other: fuzz.ratio(other, name))
+        needed[spare.pop()] = pages[name]
+    return needed
+
+
+def _replace_folder(book: Book, student: str, files: Mapping[str, bytes]) -> Path:
+    folder = book.course.folder("feedback", book.name, student)
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    for path in [*folder.glob("*.html"), *(folder / name for name in FOR_EXCHANGE)]:
+        if path.name not in files:
+            path.unlink(missing_ok=True)
+    if files:
+        book.course.set_permissions("feedback", book.name, student)
+    return folder
