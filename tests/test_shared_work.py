@@ -64,7 +64,7 @@ def test_a_display_is_run_once_unless_it_needs_an_answer(limits):
     shared = share([notebook], {}, limits)
     seen = []
     for number in 1, 2:
-        with closing(shared.session({}, {}, number)) as session:
+        with closing(shared.session({}, number)) as session:
             session.run(f"given = answer = {number}")
             seen.append(shown(session, SAME))
             assert shown(session, THEIRS) == str(number)
@@ -96,11 +96,11 @@ def test_no_student_changes_the_kit_for_another(limits, confine):
     shared = share([], KIT, replace(limits, confine=confine))
     look = "import helpers, os; print(helpers.VALUE, os.path.exists('helpers/mine.py'))"
     theirs = {"helpers/mine.py": b"", "helpers/__init__.py": b"VALUE = 2"}
-    with closing(shared.session(theirs, {}, 1)) as session:
+    with closing(shared.session(theirs | KIT, 1)) as session:
         assert shown(session, look) == "1 True"
-    with closing(shared.session({}, theirs, 1)) as session:
+    with closing(shared.session(KIT | theirs, 1)) as session:
         assert shown(session, look) == "2 True"
-    with closing(shared.session({}, {}, 1)) as session:
+    with closing(shared.session(KIT, 1)) as session:
         session.run("open('data.txt', 'w').close(); open('helpers/__init__.py', 'w').close()")
-    with closing(shared.session({}, {}, 1)) as session:
+    with closing(shared.session(KIT, 1)) as session:
         assert shown(session, f"{look}; print(open('data.txt').read())") == "1 False\ngiven"

@@ -21,6 +21,7 @@ from bayeslabs.notebooks.sections import write_marks_in_headings
 from bayeslabs.sandbox.confine import why_unavailable
 from bayeslabs.sandbox.launcher import launcher_for
 from bayeslabs.sandbox.limits import Limits
+from bayeslabs.sandbox.shared import libraries_of
 from bayeslabs.store.course import Course
 from bayeslabs.store.settings import Bayeslabs, limits_for
 
@@ -55,6 +56,7 @@ def prepare(course: Course, lab: str) -> Prepared:
         stripped.released["metadata"].setdefault("bayeslabs", {}).update(lab=lab, release=name)
     if is_lab:
         files = student_kit(lab, {stem: nb.source for stem, nb in notebooks.items()}, files) | files
+    launcher_for(limits, libraries_of((each.source for each in notebooks.values()), [], files))
     written = {
         f"{s}.ipynb": nbformat.writes(nb.released).encode() + b"\n" for s, nb in notebooks.items()
     }

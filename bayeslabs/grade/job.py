@@ -22,8 +22,10 @@ from bayeslabs.notebooks.answers import answers_in, pictures_in
 from bayeslabs.notebooks.cells import Notebook, flags, grade_id
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.sanitise import sanitise
+from bayeslabs.sandbox.launcher import Launcher, launcher_for
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
+from bayeslabs.sandbox.shared import Shared, libraries_of, share
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,21 @@ class Setting:
     releases: Sequence[Given]  # the latest last
     limits: Limits
     students_own: tuple[str, ...] = ()  # the lab's files that the student's copies replace
+    _shared: dict[tuple[str, Launcher], Shared] = field(default_factory=dict)
+
+    def warm_up(self, given: Given) -> None:
+        """Have this process's server start loading what a release uses."""
+        suites = [sheet.suite for sheet in given.release.sheets.values()]
+        solutions = [solution for suite in suites for solution in suite.solutions.values()]
+        libraries = libraries_of(given.notebooks.values(), solutions, given.files)
+        launcher_for(self.limits, libraries)
+
+    def shared(self, given: Given) -> Shared:
+        key = given.release.id, launcher_for(self.limits)
+        if key not in self._shared:
+            self.warm_up(given)
+            self._shared[key] = share(given.notebooks.values(), given.files, self.limits)
+        return self._shared[key]
 
 
 @dataclass
@@ -89,7 +106,7 @@ def _grade(setting: Setting, files: dict[str, Path], graded: Graded) -> None:
         own |= unpacked.beside(copy.name, is_lab=CHECKS in given.files)
     beside = own | given.files | {name: own[name] for name in setting.students_own if name in own}
     seed = int(digest(os.fsencode(graded.student))[:15], 16)
-    with closing(Session(dict(beside), seed, setting.limits)) as session:
+    with closing(setting.shared(given).session(beside, seed)) as session:
         for name in given.notebooks:
             if name in chosen.copies:
                 _run(graded, given, name, chosen.copies[name], session, beside)

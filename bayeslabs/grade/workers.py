@@ -1,5 +1,6 @@
 """A process on every core, each grading one submission at a time."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -12,7 +13,6 @@ from pathlib import Path
 
 from bayeslabs import CourseError
 from bayeslabs.grade.job import Graded, Setting, grade_submission
-from bayeslabs.sandbox.launcher import launcher_for
 
 BATCH_SECONDS = 1  # results are saved together, since a commit costs more than a result
 
@@ -59,7 +59,8 @@ def _prepare(setting: Setting, grader: int) -> None:
     for ending in signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, signal.SIG_DFL)  # end at once, with no traceback
     threading.Thread(target=end_with_grader, daemon=True).start()
-    launcher_for(setting.limits)
+    gc.freeze()  # or the collector would go through all that the grader had loaded
+    setting.warm_up(setting.releases[-1])
 
 
 def _grade(student: str, folder: Path) -> Graded:

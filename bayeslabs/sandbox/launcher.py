@@ -82,9 +82,11 @@ class Launcher:
 
 
 _running: dict[Limits, Launcher] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_running.clear)  # two processes cannot share a server
 
 
-def launcher_for(limits: Limits, libraries: Iterable[str] = ("scipy",)) -> Launcher:
+def launcher_for(limits: Limits, libraries: Iterable[str] = ()) -> Launcher:
     """This process's server. `libraries` come from `libraries_in`, and stay loaded."""
     if limits not in _running or _running[limits].server.poll() is not None:
         _running[limits] = Launcher(limits)

@@ -38,6 +38,7 @@ def main() -> None:
     limits = Limits(**json.loads(sys.argv[2]))
     home = Path.cwd()
     children: set[int] = set()
+    gc.disable()  # all that is loaded here stays, so looking for garbage only slows the start
     try:
         confinement = Confinement(limits.private, [home / KITS]) if limits.confine else None
         shell = warm_shell(limits)
@@ -119,6 +120,7 @@ def become_student(
 
     try:
         os.setsid()
+        gc.enable()
         shell.raw_output = settle_in(Path(folder), limits)
         seed_generators(seed)
         if confinement:
