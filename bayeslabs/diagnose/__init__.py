@@ -1,1 +1,1 @@
-"""What `labkit.diagnosing` needs from the released notebook."""
+"""The grader's side of `labkit.diagnosing`."""

@@ -10,7 +10,7 @@ from labkit.checking.patterns import Condition
 from labkit.checking.rules import Rule, to_json
 
 
-def public_copy(test: Cell, judge: Judge) -> dict[str, Any]:
+def public_copy(test: Cell, judge: Judge, stated: list[float]) -> dict[str, Any]:
     """An exercise's entry in checks.json. A slip in one of its lambdas raises here."""
     judge.work.value("check")  # the lab must import it
     parts = []
@@ -20,7 +20,7 @@ def public_copy(test: Cell, judge: Judge) -> dict[str, Any]:
         parts.append(
             {"variables": part.variables, "doubt": doubt, "rules": list(map(to_json, rules))}
         )
-    return {"optional": not points(test), "hints": judge.hints, "parts": parts}
+    return {"optional": not points(test), "hints": judge.hints, "parts": parts, "stated": stated}
 
 
 def _try_formulas(part: Part, judge: Judge) -> None:

@@ -7,6 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from bayeslabs.diagnose.findings import diagnose_misses, with_diagnoses
+from bayeslabs.diagnose.stated import stated_numbers
 from bayeslabs.expect.judge import Judge
 from bayeslabs.expect.repeats import charge_once
 from bayeslabs.judging.causes import given_how_it_ran, given_overwriting
@@ -31,6 +33,7 @@ from bayeslabs.notebooks.cells import (
 )
 from bayeslabs.notebooks.python_source import is_typed_in, judged_tests
 from bayeslabs.sandbox.session import CellRun, GivenUp, Session
+from labkit.diagnosing.asking import Told
 
 
 @dataclass
@@ -64,6 +67,7 @@ class Runner:
         self.reliance = Reliance()
         self.given = GivenVariables(session, suite.solutions.values())
         self.overwritten: set[str] = set()
+        self.diagnoses: dict[str, list[Told]] = {}
 
     def run(self, notebook: Notebook) -> Run:
         self.result = Run(notebook)
@@ -75,6 +79,8 @@ class Runner:
             self._first_run(cells, folder)
             self._second_run(folder)
         self.result.findings = charge_once(self.result.findings)
+        for test, diagnoses in self.diagnoses.items():
+            self.result.findings[test] = with_diagnoses(self.result.findings[test], diagnoses)
         for exercise in self.exercises:
             if findings := self.result.findings.get(exercise.test):
                 overwritten = exercise.relies_on & self.overwritten
@@ -175,10 +181,18 @@ class Runner:
             exercise.missed = exercise.variables if self.attempts[key].fault else exercise.missed
         if key in self.attempts or self._is_answered_in_own_cell(exercise):
             exercise.relies_on = frozenset[str]().union(*(step.relies_on for step in steps))
+            if exercise.missed and self._can_diagnose(exercise):
+                stated = stated_numbers(self.result.notebook["cells"], test)
+                self.diagnoses[name] = diagnose_misses(self.judge, findings, self.session, stated)
         self.result.findings[name] = findings
         self._record(exercise)
         # `b - a` can be right while both are wrong, so only a bare name is cleared.
         self.reliance.note_right({part.subject for part in self.judge.parts} - exercise.missed)
+
+    def _can_diagnose(self, exercise: Exercise) -> bool:
+        """Not after a fault; nor on top of a wrong answer, which an edit could only make up for."""
+        steps = exercise.steps + exercise.mending
+        return not exercise.relies_on and not any(step.faulted for step in steps)
 
     def _judge_with_mending(self, exercise: Exercise, waiting: list[Cell]) -> Judge:
         """Students often mend an answer in new cells below the check. The better result counts."""

@@ -98,20 +98,20 @@ class Session:
         return self._ask(name, arguments)
 
     def diagnose(
-        self, rules: list[dict[str, Any]], wanted: list[int], stated: list[float]
+        self, parts: list[list[dict[str, Any]]], wanted: list[int], stated: list[float]
     ) -> list[list[str]]:
         """As `labkit.diagnosing.misses.diagnose`. It counts towards no limit, even if it fails."""
         self._catch_up()
         try:
-            reply = self._request(rules=rules, wanted=wanted, stated=stated)
+            reply = self._request(parts=parts, wanted=wanted, stated=stated)
         except Fault:
             self.close()
             reply = None
         self.watch.seconds = 0
-        if not isinstance(reply, list) or len(reply) != len(rules):
-            return [[] for _ in rules]
+        if not isinstance(reply, list) or len(reply) != len(parts):
+            return [[] for _ in parts]
         return [
-            [str(text)[:LONGEST_DIAGNOSIS] for text in told[:3]]
+            [str(text)[:LONGEST_DIAGNOSIS] for text in told[:2]]
             if isinstance(told, list) and len(told) > 1
             else []
             for told in reply

@@ -6,6 +6,8 @@ import os
 import re
 import sys
 from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +73,8 @@ def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Ver
         made = [suspect for outcome in outcomes for suspect in outcome.suspects]
         outcomes.append(apply_all(of_one_part, work, made))
     if any(outcome.state != "right" for outcome in outcomes):
+        if isinstance(work, Namespace):
+            outcomes = _diagnosed(exercise, rules, outcomes, work)
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
     doubts += [
@@ -85,6 +89,23 @@ def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Ver
 
 def _rules(part: dict[str, Any]) -> list[Rule]:
     return [from_json(stored) for stored in part["rules"]]
+
+
+def _diagnosed(
+    exercise: Exercise, rules: list[list[Rule]], outcomes: list[Outcome], work: Namespace
+) -> list[Outcome]:
+    answer = history.last_to_set(_variables(exercise))
+    if answer and answer.reached_stub:
+        return outcomes
+    from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
+
+    how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+    return [
+        replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
+        if told
+        else o
+        for o, told in zip(outcomes, asking.ask(rules, outcomes, how), strict=True)
+    ]
 
 
 def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from .program import parameters
 from .sites import LONGEST_QUOTE, Site, spliced
-from .slips import FROM_OUTSIDE, TIERS, TYPED_IN, mixed_up
+from .slips import TIERS, mixed_up
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,6 @@ class Edit:
         if site.context() == site.code() and "{it}" in self.slip:
             return sentence[0].upper() + sentence[1:] + again
         return f"In `{site.context()}`, {sentence}{again}"
-
-    def ignores_input(self) -> bool:
-        return self.slip in (FROM_OUTSIDE, TYPED_IN)
 
     def mistake(self) -> str:
         """The slip in words that do not depend on how the student wrote it."""

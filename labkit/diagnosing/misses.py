@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..checking.plots import Labels
 from ..checking.rules import Rule, apply, from_json, names_in
 from ..checking.work import Namespace
 from . import program
@@ -28,16 +29,16 @@ TIERS_ON_WEAK_EVIDENCE = 3  # where no rule knows the right value to many digits
 class Diagnosis:
     message: str
     mistake: str  # in words that do not depend on how the student wrote it
-    mended: Sequence[str] = ()  # their statements without the slip
-    is_slip: bool = False  # one edit to a function's formula mends it
+    original: Sequence[str] = ()  # their statements
+    mended: Sequence[str] = ()  # and the same without the slip
 
 
 @dataclass(frozen=True)
 class Miss:
-    """A rule that was not met, and the code behind it."""
+    """A part that was missed, and the code behind it."""
 
     name: str
-    goal: list[Rule]  # that rule first, then those that an edit must meet as well
+    goal: list[Rule]  # its rules first, then those that an edit must meet as well
     cell: list[ast.stmt]
     statements: list[ast.stmt]
     rehearsal: Rehearsal
@@ -48,74 +49,59 @@ class Miss:
 
 
 def diagnose(
-    rules: list[dict[str, Any]], wanted: list[int], names: dict[str, Any], stated: list[float]
+    parts: list[list[dict[str, Any]]], wanted: list[int], names: dict[str, Any], stated: list[float]
 ) -> list[list[str]]:
-    """For each rule, [message, mistake], with "slip" after them for a slip in a function.
-
-    It is [] for a rule that is not `wanted`, and where nothing can be said.
-    """
+    """For each part of an exercise, [message, mistake]; or [] if it is not `wanted` or not known."""
     found: dict[int, Diagnosis] = {}
     rehearsal = Rehearsal(names, SECONDS)
     with contextlib.suppress(Exception), rehearsal.quietly():  # no diagnosis is better than a crash
-        _diagnose_each(list(map(from_json, rules)), wanted, rehearsal, stated, found)
-    told = {p: [d.message, d.mistake, *["slip"] * d.is_slip] for p, d in found.items()}
-    return [told.get(position, []) for position in range(len(rules))]
+        rules = {p: list(map(from_json, stored)) for p, stored in enumerate(parts) if stored}
+        _diagnose_each(rules, wanted, rehearsal, stated, found)
+    return [[found[p].message, found[p].mistake] if p in found else [] for p in range(len(parts))]
 
 
 def _diagnose_each(
-    rules: list[Rule],
+    parts: dict[int, list[Rule]],
     wanted: list[int],
     rehearsal: Rehearsal,
     stated: list[float],
     found: dict[int, Diagnosis],
 ) -> None:
     """Adds to `found` as it goes, since the time may run out."""
-    subjects = [names_in(rule.subject)[0] for rule in rules]
-    met = [_meets(rule, rehearsal.run([]) if rule.arguments else rehearsal.names) for rule in rules]
+    names = {p: names_in(rules[0].subject)[0] for p, rules in parts.items()}
+    subjects = list(dict.fromkeys(names.values()))
+    met = {p for p, rules in parts.items() if p not in wanted and _is_met(rules, rehearsal)}
     cells = program.cells_run()
     for position in wanted:
-        rule, name = rules[position], subjects[position]
-        cases = [p for p in wanted if _is_same_function(rules[p], rule)]
-        if cases and cases[0] != position:
-            found |= {position: found[cases[0]]} if cases[0] in found else {}
-            continue
+        name, is_plot = names[position], parts[position][0].form.kind == "plot"
         cell = program.answer_cell(cells, name)
-        statements = program.behind(name, cell, set(subjects) - {name}, rule.form.kind == "plot")
-        miss = Miss(name, _goal(rule, rules, met), cell, statements, rehearsal)
+        statements = program.behind(name, cell, set(subjects) - {name}, is_plot)
+        # A rehearsal leaves titles and labels out.
+        kept = [r for p in met if names[p] == name for r in parts[p] if type(r.right) is not Labels]
+        miss = Miss(name, parts[position] + kept, cell, statements, rehearsal)
         used = set().union(*map(program.read, statements)) - {name}
-        causes = [p for p in range(position) if not met[p] and subjects[p] in used]
-        if not causes:
+        causes = [p for p in parts if p < position and p not in met and names[p] in used]
+        earlier = (_carried_over(miss, cause) for cause in list(found.values())[::-1])
+        diagnosis = next(filter(None, earlier), None)
+        if not diagnosis and not causes:  # or an edit here would only make up for an earlier miss
             diagnosis = _diagnosis(miss, subjects, stated)
-        else:  # an edit here would only make up for the earlier miss
-            diagnosis = _carried_over(miss, found.get(causes[0]))
         if diagnosis:
             found[position] = diagnosis
 
 
-def _goal(missed: Rule, rules: list[Rule], met: list[bool]) -> list[Rule]:
-    """That rule, a function's other cases, and what the same name has got right already."""
-    others = [
-        rule
-        for rule, is_met in zip(rules, met, strict=True)
-        if rule.subject == missed.subject and rule is not missed
-        if _is_same_function(rule, missed) or (is_met and not hasattr(rule.right, "units"))
-    ]
-    return [missed, *others]
+def _is_met(rules: list[Rule], rehearsal: Rehearsal) -> bool:
+    names = rehearsal.names if rules[0].arguments is None else rehearsal.run([])
+    return all(_meets(rule, names) for rule in rules)
 
 
-def _is_same_function(one: Rule, other: Rule) -> bool:
-    is_call = one.arguments is not None and type(one.right) is type(other.right)
-    return is_call and (one.subject, one.returned) == (other.subject, other.returned)
-
-
-def _carried_over(miss: Miss, cause: Diagnosis | None) -> Diagnosis | None:
-    if not cause or not cause.mended:
+def _carried_over(miss: Miss, cause: Diagnosis) -> Diagnosis | None:
+    """An earlier part's diagnosis, if undoing that slip mends this part too."""
+    if not cause.mended or miss.is_mended_by(program.as_text(miss.statements)):
         return None
-    for statements in miss.statements[-1:], miss.statements:
-        mended = [*cause.mended, *program.as_text(statements)]
-        if miss.is_mended_by(mended):
-            return replace(cause, mended=mended, is_slip=False)
-    return None
+    further = [text for text in program.as_text(miss.statements) if text not in cause.original]
+    mended = [*cause.mended, *further]
+    carried = replace(cause, original=[*cause.original, *further], mended=mended)
+    return carried if miss.is_mended_by(mended) else None
 
 
 def _diagnosis(miss: Miss, subjects: list[str], stated: list[float]) -> Diagnosis | None:
@@ -156,7 +142,7 @@ def _is_variable(name: str, value: Any) -> bool:
 
 
 def _meets(rule: Rule, names: dict[str, Any]) -> bool:
-    return apply(replace(rule, mistakes={}), Namespace(names)).state == "right"
+    return apply(rule, Namespace(names)).state == "right"
 
 
 def _is_alike(one: Edit, other: Edit) -> bool:
@@ -166,14 +152,13 @@ def _is_alike(one: Edit, other: Edit) -> bool:
 
 
 def _worded(fits: list[Edit], miss: Miss) -> Diagnosis | None:
-    mended = fits[0].applied(program.as_text(miss.statements))
+    texts = program.as_text(miss.statements)
     if len(fits) > 2:
         return None
     message = " Or: ".join(fit.message() for fit in fits)
     mistake = " Or: ".join(fit.mistake() for fit in fits)
     lead = "More than one mistake gives this result. Either: " if len(fits) > 1 else ""
-    is_slip = miss.goal[0].arguments is not None and not fits[0].ignores_input()
-    return Diagnosis(lead + message, mistake, mended, is_slip)
+    return Diagnosis(lead + message, mistake, texts, fits[0].applied(texts))
 
 
 def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
@@ -181,7 +166,7 @@ def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
         texts = program.as_text(program.behind(other, miss.cell, (), plot=True))
         if miss.is_mended_by(mended := [*texts, f"{miss.name} = {other}"]):
             said = f"Your answer is in `{other}`, but the question asks for it in `{miss.name}`."
-            return Diagnosis(said, "The answer is under another name.", mended)
+            return Diagnosis(said, "The answer is under another name.", texts, mended)
     return None
 
 

@@ -1,0 +1,38 @@
+"""Putting diagnoses into a graded exercise. They change what it says, and never what it earns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from bayeslabs.expect.judge import Judge
+from bayeslabs.model.finding import Finding
+from bayeslabs.sandbox.session import Session
+from labkit.checking.rules import Outcome
+from labkit.diagnosing.asking import Told, ask, worded
+
+
+def diagnose_misses(
+    judge: Judge, findings: Sequence[Finding], session: Session, stated: list[float]
+) -> list[Told]:
+    """Ask while the student's process is as the exercise left it."""
+    outcomes = [
+        replace(compared.conclusion, mistake=finding.mistake)
+        if _is_lost(finding)
+        else Outcome("right")
+        for compared, finding in zip(judge.compared, findings, strict=True)
+    ]
+    parts = [compared.rules for compared in judge.compared]
+    return ask(parts, outcomes, partial(session.diagnose, stated=stated))
+
+
+def with_diagnoses(findings: Sequence[Finding], diagnoses: Sequence[Told]) -> list[Finding]:
+    return [
+        replace(f, message=worded(told, f.message), named=True, mistake=told[1], value="")
+        if told and _is_lost(f)
+        else f
+        for f, told in zip(findings, diagnoses, strict=True)
+    ]
+
+
+def _is_lost(finding: Finding) -> bool:
+    return finding.state in ("wrong", "blank")
