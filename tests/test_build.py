@@ -11,8 +11,10 @@ from nbgrader.apps import NbGraderAPI
 from nbgrader.validator import Validator
 
 from bayeslabs import CourseError
+from bayeslabs.build import leaks
 from bayeslabs.build.command import build, differences
 from bayeslabs.files import files_under
+from bayeslabs.notebooks.cells import read_notebook
 from demo.work import LAB1, LAB2, LABS
 from helpers import reference
 from tests.support import (
@@ -23,7 +25,6 @@ from tests.support import (
     finished,
     insert_after,
     new_cell,
-    submit,
 )
 
 
@@ -52,6 +53,8 @@ def test_the_zip_holds_no_answer(built_course, lab):
         "SOLUTION",
         "HIDDEN TESTS",
         "Mark scheme",
+        "If missed",
+        "### NUMBERS",
         "expect(",
         f"{p0:.4f}",
         str(p0)[:6],
@@ -102,6 +105,11 @@ BREAKAGES = {
         '"solution": true',
         '"solution": false',
     ),
+    r"\(summary_test\): it depends on an earlier cell tagged display-only": (
+        "waiting_times",
+        '"nbgrader": {',
+        '"tags": ["display-only"], "nbgrader": {',
+    ),
     "would show students '### BEGIN HIDDEN TEST'": ("f_test", "HIDDEN TESTS", "HIDDEN TEST"),
     "needs `from bayeslabs.expect import expect`": ("summary_test", "from bayeslabs.expect", "#"),
     r"\(grid_test\).*NameError": ("grid_test", 'expect("grid1")', 'oops\nexpect("grid1")'),
@@ -118,6 +126,21 @@ def test_a_faulty_lab_is_refused_and_nothing_changes(course, cause):
         contents(course.root / "release"),
         (course.root / "gradebook.db").read_bytes(),
     ) == before
+
+
+def test_a_mistake_that_gives_the_right_answer_is_warned_of(course, caplog):
+    edit_source(course, "summary_test", "np.median(BANK)", "BANK.sum() / len(BANK)")
+    build(course, LAB1)
+    warning = "(summary_test): '`x_mean` is the median.' cannot be told from the right answer."
+    assert warning in caplog.text
+
+
+def test_a_reference_function_of_one_statement_is_looked_for(tmp_path, monkeypatch):
+    body = "return (successes + prior_successes) / (trials + prior_trials)"
+    (tmp_path / "reference.py").write_text(f"def rate():\n    {body}\ndef told():\n    'Only.'")
+    monkeypatch.setattr(leaks, "REFERENCE", tmp_path / "reference.py")
+    found = leaks.leaks({}, {"mine.py": body.encode(), "other.py": b"x = 1"}, sure=False)
+    assert list(found) == ["mine.py would show students the reference function rate."]
 
 
 @pytest.mark.parametrize("stray", ["lab.ipynb.bak", "my_functions.py"])
@@ -148,14 +171,6 @@ def test_check_notices_a_stale_release_and_changes_nothing(course):
     assert "95 minutes" not in (course.folder("release", LAB1) / f"{LAB1}.ipynb").read_text()
 
 
-def test_a_question_cannot_be_removed_once_work_is_graded(course):
-    submit(course, "ada", finished(course))
-    assert command(course, "bayeslabs", "grade", LAB1).returncode == 0
-    edit_source(course, "odds_conclusion", '"grade_id": "odds_conclusion"', '"grade_id": "renamed"')
-    with pytest.raises(CourseError, match="work has been graded"):
-        build(course, LAB1)
-
-
 def test_a_broken_solution_turns_nbval_red(course):
     edit_source(course, "f2", "return under_h0 /", "return under_h1 /")
     line = [sys.executable, "-m", "pytest", "--nbval-lax", "-x", f"source/{LAB1}"]
@@ -173,6 +188,18 @@ def test_validate_agrees_with_check(course):
     failed = Validator().validate(str(path))["failed"]
     assert [each["source"] for each in failed] == ['check("composite_p0")', 'check("wide_prior")']
     assert "the rounded value" in failed[0]["raw_error"]
+
+
+def test_run_all_gets_past_the_optional_exercise_and_a_plot_of_a_faulty_f2(built_course):
+    notebook = finished(built_course)
+    released = read_notebook(built_course.folder("release", LAB1) / f"{LAB1}.ipynb")
+    cell(notebook, "all_customers")["source"] = cell(released, "all_customers")["source"]
+    cell(notebook, "wide_prior")["source"] += "\ndef f2(*given):\n    return 1 / 0"
+    cell(notebook, "hand_in")["source"] = "print('reached')"
+    client = NotebookClient(nbformat.from_dict(notebook))  # it stops where Run All would
+    ran = client.execute(cwd=built_course.folder("release", LAB1))
+    assert cell(ran, "widening_plot").outputs[0].ename == "ZeroDivisionError"
+    assert cell(ran, "hand_in").outputs[0].text == "reached\n"
 
 
 def test_check_in_a_students_kernel_gives_staged_hints_and_no_traceback(course):

@@ -12,7 +12,7 @@ from bayeslabs.notebooks.cells import grade_id, is_answer, is_test, join_sources
 # Left behind when a marker is misspelt, or a cell is not given its type.
 TELLTALES = re.compile(
     r"^\W*(BEGIN|END)\W+(SOL|HID|MARK\W*SCHEME)\w*(\W+TESTS?)?\W*$|^expect\(['\"].*|"
-    r"^\W*NUMBERS\W+(DECLARE|DERIVE|CONDITION|DRAW)\w*\W*$|"
+    r"^\W*(?-i:NUMBERS\W+(DECLARE|DERIVE|CONDITION|DRAW))\w*\W*$|"
     r"helpers\.reference|from helpers import .*\breference\b|bayeslabs\.expect",
     re.MULTILINE | re.IGNORECASE,
 )

@@ -1,14 +1,17 @@
 """Grading the solutions and the blank release, and deriving `check`'s rules on the way."""
 
 import copy
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bayeslabs.build.locating import where
 from bayeslabs.build.strip import RAISE, Stripped
 from bayeslabs.diagnose.stated import stated_numbers
+from bayeslabs.expect.clashes import clashes
 from bayeslabs.expect.judge import Judge
 from bayeslabs.judging.public import public_copy
 from bayeslabs.judging.run import Runner
@@ -26,9 +29,13 @@ from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
+from bayeslabs.sandbox.shared import DISPLAY_ONLY
 from labkit.checking.verdict import verdict
 
+log = logging.getLogger("bayeslabs")
+
 Checks = dict[str, Any]
+Trial = Callable[[Session, Stripped], Iterator[str]]  # gives its faults in the order of the cells
 
 
 def try_out(
@@ -36,24 +43,33 @@ def try_out(
 ) -> tuple[Checks, list[str]]:
     """What `check` needs, and the first fault. Later ones so often follow from it."""
     checks: Checks = {}
-    with closing(Session(files, 0, limits)) as session:
-        for stem, stripped in notebooks.items():
-            if fault := next(_faults_when_solved(session, stripped, checks), None):
-                return checks, [f"{stem}.ipynb, {fault}"]
     suites = [stripped.suite for stripped in notebooks.values()]
     judged = [name in judged_tests(suite.tests) for suite in suites for name in suite.tests]
-    # Without its `raise`, a lab's stub shows if some solution was left outside the markers.
-    for stub in [RAISE, "pass"] if any(judged) else [RAISE]:
-        with closing(Session(files, 0, limits)) as session:
-            session.values_only = all(judged)  # `expect` reads no output, so draw no figures
+    displays = dict.fromkeys(c["source"] for s in notebooks.values() for c in _displays(s))
+
+    def session() -> Session:
+        return Session(files, 0, limits, displays)
+
+    # `expect` reads no output, so after the first trial no figure need be drawn.
+    quick_session = (lambda: session().for_values()) if all(judged) else session
+    trials: list[tuple[Callable[[], Session], Trial]] = [
+        (session, partial(_faults_when_solved, checks=checks)),
+        (quick_session, partial(_faults_when_blank, stub=RAISE)),
+    ]
+    if any(judged):  # without its `raise`, a stub shows a solution left outside the markers
+        trials.append((quick_session, partial(_faults_when_blank, stub="pass")))
+    if any(judged) and displays:
+        trials.append((lambda: session().for_values(), _faults_without_displays))
+    for start, faults in trials:
+        with closing(start()) as running:
             for stem, stripped in notebooks.items():
-                if fault := next(_faults_when_blank(session, stripped, stub), None):
+                if fault := next(faults(running, stripped), None):
                     return checks, [f"{stem}.ipynb, {fault}"]
     return checks, []
 
 
 def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) -> Iterator[str]:
-    """In the order of the cells. Adds each exercise's rules to `checks`."""
+    """Adds each exercise's rules to `checks`."""
     unusable: dict[str, str] = {}  # why `check` cannot be made from a test
 
     def derive(test: Cell, judge: Judge) -> None:
@@ -65,6 +81,8 @@ def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) ->
             state, lines = verdict(checks[key], judge.work)
             if state not in ("right", "form"):
                 unusable[key] = f"check({key!r}) rejects the solution: {' '.join(lines)}"
+            for clash in clashes(judge):
+                log.warning("Warning: %s: %s", where(stripped, test), clash)
         except Exception as error:
             unusable[key] = f"the hidden test has a fault: {error}"
 
@@ -103,6 +121,20 @@ def _faults_when_blank(session: Session, stripped: Stripped, stub: str) -> Itera
         if earned := scores[grade_id(test)]:
             yield f"{where(stripped, test)}: a blank notebook earns {earned:g} here."
     yield from [*map(str, run.problems), *unscored]
+
+
+def _faults_without_displays(session: Session, stripped: Stripped) -> Iterator[str]:
+    """Grading leaves out the cells that are tagged as only for display."""
+    work = _answered(stripped, dict(stripped.suite.solutions))
+    run = Runner(session, stripped.suite, files=session.files).run(work)
+    for test in filter(is_test, run.notebook["cells"]):
+        if any(found.state != "right" for found in run.findings.get(grade_id(test), [])):
+            yield f"{where(stripped, test)}: it depends on an earlier cell tagged {DISPLAY_ONLY}."
+
+
+def _displays(stripped: Stripped) -> list[Cell]:
+    cells = stripped.released["cells"]
+    return [cell for cell in cells if DISPLAY_ONLY in cell["metadata"].get("tags", ())]
 
 
 def _answered(stripped: Stripped, answers: dict[str, str]) -> Notebook:

@@ -1,14 +1,17 @@
 """A source notebook with plain numbers in place of their names."""
 
 import copy
+import re
 from dataclasses import dataclass
 
 from bayeslabs import CourseError
-from bayeslabs.notebooks.cells import Notebook, grade_id, is_test
-from bayeslabs.notebooks.python_source import judged_tests
+from bayeslabs.notebooks.cells import Notebook
 from bayeslabs.numbers.cells import evaluate, kind_of, numbers_cells, place
 from bayeslabs.numbers.code import fill_code
 from bayeslabs.numbers.text import fill_text
+
+# Such a test runs after the prelude, so its source is the same whatever the numbers.
+USES_EXPECT = re.compile(r"(?<![\w.])expect\(")
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,12 @@ def fill(notebook: Notebook, numbers: str | None = None) -> Filled:
     if not cells:
         return Filled(filled, "", "")
     names = evaluate(cells, numbers)
-    # These run after the prelude, so that their source is the same whatever the numbers.
-    judged = judged_tests({grade_id(c): c["source"] for c in notebook["cells"] if is_test(c)})
     kept = []
     for position, cell in enumerate(filled["cells"]):
         if kind_of(cell):
             continue
         kept.append(cell)
-        if grade_id(cell) not in judged:
+        if cell["cell_type"] != "code" or not USES_EXPECT.search(cell["source"]):
             fill_in = fill_code if cell["cell_type"] == "code" else fill_text
             try:
                 cell["source"] = fill_in(cell["source"], names)
