@@ -156,6 +156,7 @@ def settle_in(folder: Path, limits: Limits) -> int:
     """Move into the scratch folder, under limits. Returns the file behind stdout and stderr."""
     os.chdir(folder)
     sys.path.insert(0, "")
+    sys.dont_write_bytecode = True  # the server does write it, since uv installs none
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
     raw_output = os.open(folder / ".output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
     (folder / ".output").unlink()

@@ -35,12 +35,13 @@ class Watch:
                 cpu += used - self.cpu_seen.get(member.pid, 0)
                 self.cpu_seen[member.pid] = used
                 busy |= member.status() in BUSY
-                usage = member.memory_info()
-                memory += usage.rss if len(members) == 1 else member.memory_full_info().uss
+                memory += member.memory_info().rss
         # Working and sleeping both count. Waiting for a core on a loaded machine does not.
         self.seconds += cpu if busy else max(cpu, min(waited, TICK))
         if self.seconds > limits.seconds:
             raise Fault(f"was still running after the limit of {limits.seconds:g} seconds")
+        if memory > limits.memory_mb * MEGABYTE and len(members) > 1:
+            memory = sum(map(_unshared_memory, members))  # slow to find, so only when it matters
         if memory > limits.memory_mb * MEGABYTE:
             raise self.out_of_memory()
         size, count = _disk_use(self.folder, self.disk_at_start[1] + limits.files)
@@ -55,12 +56,20 @@ class Watch:
     def _members(self) -> list[psutil.Process]:
         members = []
         for pid in psutil.pids():
-            with contextlib.suppress(OSError, psutil.Error):
+            try:
                 if os.getpgid(pid) == self.group:
                     members.append(psutil.Process(pid))
+            except (OSError, psutil.Error):  # it has just ended
+                continue
         if not any(m.pid == self.group and m.status() != psutil.STATUS_ZOMBIE for m in members):
             raise Fault("crashed Python")
         return members
+
+
+def _unshared_memory(process: psutil.Process) -> int:
+    with contextlib.suppress(psutil.Error):
+        return int(process.memory_full_info().uss)
+    return 0
 
 
 def _disk_use(folder: Path, most_files: int) -> tuple[int, int]:
