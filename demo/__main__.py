@@ -4,13 +4,13 @@ import csv
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from bayeslabs.records import manual
-from bayeslabs.records.marks import Status, class_marks
-
 from bayeslabs import cli
+from bayeslabs.model.standing import Status
 from bayeslabs.sandbox.confine import why_unavailable
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from demo.downloads import canvas_download
 from demo.work import LAB1, LABS, bank, random_answers, right_answers
@@ -44,18 +44,16 @@ def answers_of(lab: str, student: int) -> dict[str, str] | None:
 def mark_written_answers(course: Course, lab: str) -> None:
     """Stands in for a person using `bayeslabs mark`: the bank lists answers from best to worst."""
     print(f"\n(A made-up marker now does `bayeslabs mark {lab}`.)")
-    waiting = [s for s in class_marks(course, course.lab(lab)) if s.status is Status.WAITING]
-    with course.gradebook() as gradebook:
-        for submission in waiting:
-            answers, scores, comments = answers_of(lab, int(submission.student)) or {}, {}, {}
-            for exercise in (mark.exercise for mark in submission.marks if mark.score is None):
-                place, key = (lab, exercise.grade_id), exercise.key
+    with Book(course, lab) as book, book.changing():
+        for submission in (s for s in book.submissions() if s.status is Status.WAITING):
+            answers = answers_of(lab, int(submission.student)) or {}
+            for mark in (mark for mark in submission.marks if mark.score is None):
+                key, scheme = mark.question.key, mark.question.scheme
                 rank = bank(lab)[key]["written"].index(answers[key])
-                scores[place] = max(exercise.maximum - rank, 0)
-                comments[place] = "Answer every part of the question." if rank else "Well put."
-            seen = manual.look(course, gradebook, lab, submission.student)
-            assert seen
-            manual.save(course, gradebook, seen, scores, comments)
+                ticks = tuple(point.id for point in scheme[: max(len(scheme) - rank, 0)])
+                comment = "" if rank else "Well put."
+                made = replace(submission.judgement(mark), ticks=ticks, comment=comment)
+                book.add(replace(made, by="demo"), submission.student)
 
 
 def main(folder: Path) -> None:

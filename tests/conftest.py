@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from bayeslabs.store.course import Course
+from tests.tiny_lab import tiny_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,3 +23,8 @@ def built_course(tmp_path_factory):
 @pytest.fixture
 def course(built_course, tmp_path):
     return Course.open(shutil.copytree(built_course.root, tmp_path / "a course"))
+
+
+@pytest.fixture
+def tiny(tmp_path_factory):
+    return tiny_course(tmp_path_factory)

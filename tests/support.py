@@ -156,3 +156,22 @@ def edit_source(course, name, old, new, lab=LAB1):
     edited["metadata"] = json.loads(json.dumps(edited["metadata"]).replace(old, new))
     assert edited != before
     path.write_text(json.dumps(notebook))
+
+
+def typed(name, source, kind="code", **flags):
+    """A cell as the Create Assignment panel leaves it."""
+    plain = {"grade": False, "solution": False, "locked": False, "schema_version": 3}
+    metadata = {"nbgrader": {**plain, "grade_id": name, **flags}}
+    return {**new_cell(source, kind), "id": name, "metadata": metadata}
+
+
+def type_in_formgrader(course, student, name, score, comment=None, extra=None, lab=LAB1):
+    """What the formgrader's own handlers do to the gradebook."""
+    with course.gradebook() as gradebook:
+        grade = gradebook.find_grade(name, lab, lab, student)
+        grade.manual_score, grade.extra_credit = score, extra
+        grade.needs_manual_grade = score is None and grade.auto_score is None
+        if comment is not None:
+            cell_name = name.removesuffix("_test")
+            gradebook.find_comment(cell_name, lab, lab, student).manual_comment = comment
+        gradebook.db.commit()

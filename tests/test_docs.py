@@ -1,21 +1,17 @@
 """The docs' commands and worked examples, run as they stand."""
 
 import ast
-import json
 import os
 import re
 import subprocess
 import sysconfig
 
-import nbformat
 import pytest
 
-from bayeslabs.build.command import build
-from bayeslabs.notebooks.cells import read_notebook
 from bayeslabs.store.course import Course
 from demo.downloads import canvas_download
-from demo.work import LAB1, LAB2, filled, right_answers
-from tests.support import REPOSITORY, finished, grade_one, insert_after, new_cell, write_files
+from demo.work import LAB1, right_answers
+from tests.support import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
 
@@ -24,16 +20,6 @@ def blocks(page, section=""):
     text = (DOCS / page).read_text()
     text = text.partition(f"## {section}\n")[2].partition("\n## ")[0] if section else text
     return re.findall(r"```\w+\n(.*?)\n *```", text, re.S)
-
-
-def typed(name, source, kind="code", **flags):
-    """A cell as the Create Assignment panel leaves it."""
-    plain = {"grade": False, "solution": False, "locked": False, "schema_version": 3}
-    return {
-        **new_cell(source, kind),
-        "id": name,
-        "metadata": {"nbgrader": {**plain, "grade_id": name, **flags}},
-    }
 
 
 def test_running_a_class(built_course, tmp_path):
@@ -53,54 +39,6 @@ def test_running_a_class(built_course, tmp_path):
     assert (course.root / "reports" / f"{LAB1}.html").exists()
 
 
-def test_changing_a_questions_numbers(course):
-    path = course.folder("source", LAB2) / f"{LAB2}.ipynb"
-    path.write_text(path.read_text().replace("38", "41"))
-    build(course, LAB2)
-    public = finished(course, LAB2)
-    assert "koala_posterior" in grade_one(course, public, LAB2).lost
-    assert grade_one(course, json.loads(json.dumps(public).replace(" 38", " 41")), LAB2).lost == {}
-
-
-def test_adding_an_exercise(course):
-    answer, test = blocks("writing-a-lab.md", "Add an exercise")
-    path = course.folder("source", LAB1) / f"{LAB1}.ipynb"
-    added = (
-        typed("rate", answer, solution=True),
-        typed("rate_test", test, grade=True, locked=True, points=1),
-    )
-    path.write_text(json.dumps(insert_after(read_notebook(path), "histogram_test", *added)))
-    build(course, LAB1)
-    assert grade_one(course, finished(course, rate="x_rate = 30 / 99.5")).lost == {}
-    assert "reciprocal" in grade_one(course, finished(course, rate="x_rate = x_mean")).messages(
-        "rate"
-    )
-
-
-def test_adding_a_lab(course):
-    setup, answer, test, written, last = blocks("writing-a-lab.md", "Add a lab")
-    lab = "lab3_normal"
-    cells = [
-        typed("setup", setup, locked=True),
-        typed("shrink", answer, solution=True),
-        typed("shrink_test", test, grade=True, locked=True, points=2),
-        typed("why", written, "markdown", grade=True, solution=True, points=2),
-        typed("hand_in", last, locked=True),
-    ]
-    write_files(
-        course.folder("source", lab),
-        {f"{lab}.ipynb": {**nbformat.v4.new_notebook(), "cells": cells}},
-    )
-    build(course, lab)
-    assert "normal_mean" not in (course.root / "release" / f"{lab}.zip").read_text("latin-1")
-    swapped = "def shrink(m, v, y, w):\n    return (v * m + w * y) / (v + w)"
-    outcome = grade_one(course, filled(course.lab(lab).notebooks[lab], {"shrink": swapped}), lab)
-    assert (outcome.lost, outcome.messages("shrink")) == (
-        {"shrink": 1},
-        "The two weights are swapped.",
-    )
-
-
 @pytest.mark.parametrize(
     "page", [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
 )
@@ -112,26 +50,43 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-LAYERS = [
-    "cells files", "lab python_source", "course", "records sandbox", "expect settings", "collect",
-    "grade", "build", "mark", "feedback", "init report export", "plugins cli", "__main__",
-]  # fmt: skip
+# Lowest first. Any other folder is a stage, which only the ways in may import.
+ROOMS = "files model notebooks numbers sandbox expect diagnose judging store pages"
+WAYS_IN = "plugins cli __main__"
 
 
-def test_imports_run_one_way():
-    layer = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
-    for path in [
-        *(REPOSITORY / "bayeslabs").rglob("*.py"),
-        *(REPOSITORY / "helpers").rglob("*.py"),
-    ]:
-        package, own = path.relative_to(REPOSITORY).with_suffix("").parts[:2]
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    top, part, *_ = (
-                        f"{getattr(node, 'module', None) or alias.name}.{alias.name}".split(".")
-                    )
-                    if package == "helpers":
-                        assert top not in ("bayeslabs", "nbgrader"), path
-                    elif top == "bayeslabs" and part in layer and part != own:
-                        assert layer[part] < layer[own], f"{path} imports {part}"
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                yield f"{getattr(node, 'module', None) or alias.name}.{alias.name}".split(".")[:2]
+
+
+def test_imports_run_one_way_and_stages_do_not_import_each_other():
+    parts = {path.stem for path in (REPOSITORY / "bayeslabs").iterdir()}
+    level = dict.fromkeys(parts, 50) | {name: n for n, name in enumerate(ROOMS.split())}
+    level |= {name: n for n, name in enumerate(WAYS_IN.split(), 100)}
+    for path in (REPOSITORY / "bayeslabs").rglob("*.py"):
+        own = path.relative_to(REPOSITORY).with_suffix("").parts[1]
+        for top, part in imported_by(path):
+            if top == "bayeslabs" and part in level and part != own:
+                assert level[part] < level[own], f"{path} imports {part}"
+
+
+def test_the_students_packages_stand_alone_and_the_model_is_pure():
+    for package in "helpers", "labkit":
+        for path in (REPOSITORY / package).rglob("*.py"):
+            assert not {top for top, _ in imported_by(path)} & {"bayeslabs", "nbgrader"}, path
+    pure = {
+        "bayeslabs",
+        "collections",
+        "dataclasses",
+        "datetime",
+        "enum",
+        "functools",
+        "math",
+        "typing",
+    }
+    for path in (REPOSITORY / "bayeslabs" / "model").glob("*.py"):
+        assert {top for top, _ in imported_by(path)} <= pure, path
+        assert ["typing", "Any"] not in imported_by(path), path

@@ -16,34 +16,37 @@ from datetime import datetime
 
 import psutil
 import pytest
-from bayeslabs.grade.save import read_timestamp
-from bayeslabs.records.marks import Status
 from nbgrader.apps import NbGraderAPI
 
-from bayeslabs.build.command import build
 from bayeslabs.files import files_under
 from bayeslabs.grade.command import grade_class
 from bayeslabs.store.course import Course
+from bayeslabs.store.lateness import read_timestamp
 from demo.work import LAB1, bank, filled, random_answers
-from tests.support import cell, command, edit_source, finished, insert_after, marks, submit
+from tests import support
+from tests.support import (
+    cell,
+    command,
+    finished,
+    insert_after,
+    marks,
+    submit,
+    type_in_formgrader,
+)
 
 WRITTEN = [key for key, exercise in bank(LAB1).items() if "written" in exercise]
 FILE = f"{LAB1}.ipynb"
-KILLS = int(os.environ.get("KILLS", "4"))  # docs/how-marking-works.md reports a longer run
+KILLS = int(os.environ.get("KILLS", "4"))  # docs/running-a-class.md reports a longer run
 
 
 def mark_by_hand(course, student, keys=WRITTEN):
     """As the formgrader does: 1 mark and a comment for each."""
-    with course.gradebook() as gradebook:
-        for key in keys:
-            grade = gradebook.find_grade(key, LAB1, LAB1, student)
-            grade.manual_score, grade.needs_manual_grade = 1, False
-            gradebook.find_comment(key, LAB1, LAB1, student).manual_comment = f"On {key}"
-        gradebook.db.commit()
+    for key in keys:
+        type_in_formgrader(course, student, key, 1, f"On {key}")
 
 
 def graded_now(course, **options):
-    return grade_class(course, LAB1, **options)[1]
+    return grade_class(course, LAB1, **options).graded_now
 
 
 def dump(course):
@@ -52,11 +55,15 @@ def dump(course):
         name: path.read_bytes() for name, path in files_under(course.root / "autograded").items()
     }
     results = {name: text for name, text in files.items() if name.endswith("result.json")}
-    return marks(course), results, sorted(files)
+    return {student: seen(s) for student, s in marks(course).items()}, results, sorted(files)
+
+
+def seen(submission):
+    return submission.status, [(m.score, m.comment, m.findings) for m in submission.marks]
 
 
 def awkward_class(course):
-    notebook, blank = finished(course), course.lab(LAB1).notebooks[LAB1]
+    notebook, blank = finished(course), support.released(course)
     submit(course, "renamed", {"lab (1).ipynb": notebook, FILE: blank})
     submit(course, "nested", {f"work/{FILE}": notebook, FILE: blank})
     submit(course, "twice", insert_after(finished(course), "f", cell(notebook, "f")))
@@ -89,59 +96,13 @@ def test_all_three_ways_of_grading_give_the_same_marks(course, tmp_path):
     assert marks(plain).keys() == marks(buttons).keys() == marks(course).keys()
     for other in plain, buttons:
         for student, submission in marks(other).items():
-            assert (submission.status, submission.marks) == (
-                marks(course)[student].status,
-                marks(course)[student].marks,
-            )
+            assert seen(submission) == seen(marks(course)[student])
     assert formgrader.get_submission(LAB1, "renamed")["score"] == 34
 
     assert command(course, "nbgrader", "export").returncode == 0
     with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
         totals = {row["student"]: (row["total"], row["status"]) for row in csv.DictReader(file)}
     assert totals["cut"] == ("", "needs attention") and totals["blank"] == ("0", "graded")
-
-
-def test_resubmissions(course):
-    for student in "changed", "corrupt", "same":
-        submit(course, student, finished(course, summary=""))
-    assert graded_now(course) == 3
-    for student in "changed", "corrupt", "same":
-        mark_by_hand(course, student)
-    assert graded_now(course) == 0
-    assert {s.total for s in marks(course).values()} == {36}
-
-    submit(course, "changed", finished(course, odds_conclusion="On second thoughts, it fell."))
-    submit(course, "corrupt", {FILE: "{"})
-    assert marks(course)["changed"].total is None  # a stale mark is never passed off as current
-    assert graded_now(course) == 2
-    assert graded_now(course, force=True) == 3
-    changed, corrupt, same = marks(course).values()
-    assert (changed.status, changed.so_far) == (Status.WAITING, 38)
-    assert [(m.exercise.key, m.comment) for m in changed.marks if m.score is None] == [
-        ("odds_conclusion", "On odds_conclusion")
-    ]
-    assert (corrupt.status, corrupt.so_far, corrupt.total) == (Status.ATTENTION, 36, None)
-    assert "its marks are kept" in corrupt.cause
-    assert "def f3" in (course.folder("autograded", LAB1, "corrupt") / FILE).read_text()
-    assert same.total == 36
-
-    with course.gradebook() as gradebook:  # the marker accepts the earlier work
-        gradebook.find_submission_notebook(LAB1, LAB1, "corrupt").flagged = False
-        gradebook.db.commit()
-    graded_now(course, force=True)
-    assert marks(course)["corrupt"].total == 36
-
-
-def test_a_corrected_test_regrades_and_keeps_manual_marks(course):
-    submit(course, "ada", finished(course, composite_p0="p0 = 0.8363"))
-    graded_now(course)
-    mark_by_hand(course, "ada")
-    edit_source(course, "title", "90 minutes", "95 minutes")
-    build(course, LAB1)
-    assert (graded_now(course), marks(course)["ada"].total) == (0, 38)
-    edit_source(course, "composite_p0_test", "digits=5", "digits=4")
-    build(course, LAB1)
-    assert (graded_now(course), marks(course)["ada"].total) == (1, 39)
 
 
 def test_raising_the_time_limit_regrades_only_those_who_ran_into_it(course):
@@ -187,6 +148,7 @@ def test_a_late_penalty_needs_configuring_and_takes_in_manual_marks(course):
     ]
     course.config.LateSubmissionPlugin.penalty_method = "zero"
     assert [s.total for s in marks(course).values()] == [0, None, 39]
+    graded_now(course)
     with course.gradebook() as gradebook:
         assert gradebook.find_submission(LAB1, "late").late_submission_penalty == 39
 
@@ -203,7 +165,7 @@ def test_grading_waits_for_a_locked_gradebook(course):
 @pytest.fixture
 def half_marked(course):
     """Some students graded and marked, of whom some have since resubmitted; some new."""
-    released = course.lab(LAB1).notebooks[LAB1]
+    released = support.released(course)
     for number in range(6):
         submit(course, f"s{number}", filled(released, random_answers(LAB1, number, blanks=0)))
     graded_now(course)
@@ -256,14 +218,15 @@ def written_since(path, moment):
 def test_killed_runs_end_with_the_marks_of_an_uninterrupted_one(half_marked, tmp_path):
     calm = Course.open(shutil.copytree(half_marked.root, tmp_path / "calm"))
     graded_now(calm)
-    assert sum(mark.comment != "" for s in marks(calm).values() for mark in s.marks) == 30
+    in_the_end = marks(calm)
+    assert sum(bool(m.marker or m.earlier) for s in in_the_end.values() for m in s.marks) == 30
     chance, kills = random.Random(3), 0
     while kills < KILLS:
         course = Course.open(shutil.copytree(half_marked.root, tmp_path / f"after {kills} kills"))
         for _ in range(4):
             kills += kill_at_random(course, chance)
             for student, submission in marks(course).items():  # nothing is ever half right
-                assert submission.result is None or submission == marks(calm)[student]
+                assert submission.grading is None or seen(submission) == seen(in_the_end[student])
         graded_now(course)
         assert dump(course) == dump(calm)
 
@@ -319,32 +282,3 @@ def test_however_grading_ends_it_leaves_no_process_or_scratch_folder(course, tmp
     while any(scratch.iterdir()) and time.time() < deadline:
         time.sleep(0.1)
     assert list(scratch.iterdir()) == []
-
-
-def test_work_on_an_earlier_release_needs_attention_if_it_may_have_lost_by_that(course):
-    old, missing = finished(course), finished(course)
-    for name in "rejection-question", "rejection", "rejection_test":
-        missing["cells"].remove(cell(missing, name))
-    for name in "prior-odds-question", "prior_odds", "prior_odds_test":
-        edit_source(course, name, "2.333333", "4")
-    build(course, LAB1)
-    submit(course, "missing", missing)
-    submit(course, "old", old)
-    cell(old, "prior_odds")["source"] = "pi0 = 0.8\np0_odds = f3(x, 0.3, 2, 4, pi0)"
-    submit(course, "told", old)
-    edit_source(course, "f_test", "0.35, 0.15", "0.35, 0.16")
-    assert "f_test changed in source/" in command(course, "bayeslabs", "grade", LAB1).stderr
-    assert "lacks both the question and the answer for rejection" in marks(course)["missing"].cause
-    assert "other numbers in prior-odds-question" in marks(course)["old"].cause
-    assert (marks(course)["told"].status, marks(course)["told"].so_far) == (Status.WAITING, 34)
-
-
-def test_a_corrupt_resubmission_keeps_earlier_work_that_had_only_written_answers(course):
-    released = course.lab(LAB1).notebooks[LAB1]
-    submit(course, "ada", filled(released, {"odds_conclusion": "It rose, as expected."}))
-    graded_now(course)
-    mark_by_hand(course, "ada", ["odds_conclusion"])
-    submit(course, "ada", {FILE: "{"})
-    graded_now(course)
-    assert (marks(course)["ada"].status, marks(course)["ada"].so_far) == (Status.ATTENTION, 1)
-    assert "It rose" in (course.folder("autograded", LAB1, "ada") / FILE).read_text()

@@ -119,12 +119,13 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     counted, resolution = record.gradings[-1], _resolution(record)
     problems = list(counted.problems)
     rival, doubt = _earlier_rival(lab, record)
-    if rival and doubt:
-        by_default = rival.work if doubt.cause is Cause.EARLIER_KEPT else counted.work
-        if (resolution.counts or by_default) == rival.work:
-            counted, rival = rival, counted
-            problems = [*(() if resolution.counts else problems), *counted.problems]
+    if rival and doubt and resolution.counts:
+        if resolution.counts == rival.work:
+            counted, rival, problems = rival, counted, list(rival.problems)
+    elif rival and doubt:
         problems.append(doubt)
+        if doubt.cause is Cause.EARLIER_KEPT:
+            counted, rival, problems = rival, counted, [*problems, *rival.problems]
     marks = marks_of(lab, record, counted)
     lateness = charge(record.student, marks)
     if lateness.unknown:

@@ -1,0 +1,181 @@
+"""Work and records change, and no mark ends up on an answer that it was not given for."""
+
+import base64
+import random
+import resource
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from bayeslabs.model.problem import Cause
+from bayeslabs.model.standing import Status
+from bayeslabs.store.book import Book
+from bayeslabs.store.course import Course
+from tests.support import cell, command, insert_after, new_cell, type_in_formgrader
+from tests.tiny_lab import TINY, give, grade, marks, submit, work
+
+FILE = f"{TINY}.ipynb"
+
+
+def hand_in(course, files, student="ada"):
+    shutil.rmtree(course.folder("submitted", TINY, student), ignore_errors=True)
+    submit(course, student, files)
+    grade(course)
+    return marks(course)[student]
+
+
+def mark_both(course, student="ada"):
+    give(course, student, "why", 3, "Good.")
+    give(course, student, "how", 4)
+
+
+def causes(submission):
+    return [problem.cause for problem in submission.problems]
+
+
+def choose(course, grading):
+    with Book(course, TINY) as book, book.changing():
+        (ada,) = book.submissions()
+        book.add(replace(ada.resolution, counts=grading.work), "ada")
+    return marks(course)["ada"]
+
+
+def with_added_cell(course, number):
+    return insert_after(work(course), "why", new_cell(f"And reason {number}.", "markdown"))
+
+
+def with_pasted_picture(course, number):
+    notebook = work(course, why="![](attachment:a.png)")
+    picture = base64.b64encode(bytes([number] * 9)).decode()
+    cell(notebook, "why")["attachments"] = {"a.png": {"image/png": picture}}
+    return notebook
+
+
+def with_linked_picture(course, number):
+    return {FILE: work(course, why="![](a.png)"), "a.png": bytes([number] * 9)}
+
+
+@pytest.mark.parametrize("made", [with_added_cell, with_pasted_picture, with_linked_picture])
+def test_any_change_to_an_answer_brings_it_back_to_be_marked(tiny, made):
+    hand_in(tiny, made(tiny, 1))
+    mark_both(tiny)
+    again = hand_in(tiny, made(tiny, 2))
+    assert (again.unmarked, again.so_far, again.marks[1].comment) == (["why"], 7, "")
+    assert again.marks[1].earlier.comment == "Good."
+    assert hand_in(tiny, made(tiny, 1)).total == 10
+
+
+def test_a_restored_backup_puts_no_old_mark_on_a_new_answer(tiny):
+    hand_in(tiny, work(tiny))
+    mark_both(tiny)
+    backup = (tiny.root / "gradebook.db").read_bytes()
+    hand_in(tiny, work(tiny, why="No idea.", how="Guess."))
+    give(tiny, "ada", "why", 0)
+    (tiny.root / "gradebook.db").write_bytes(backup)
+    assert marks(tiny)["ada"].total is None
+    type_in_formgrader(tiny, "ada", "how", 1, lab=TINY)  # which shows the second attempt
+    grade(tiny)
+    assert [mark.score for mark in marks(tiny)["ada"].marks] == [2, None, 1, 1]
+
+    (tiny.root / "gradebook.db").write_bytes(backup)
+    shutil.rmtree(tiny.root / "submitted")
+    grade(tiny)
+    assert causes(marks(tiny)["ada"]) == [Cause.FILES_GONE]
+    assert "No idea." in (tiny.folder("autograded", TINY, "ada") / FILE).read_text()
+
+
+def test_a_blank_earns_nothing_when_autograded_has_been_deleted(tiny):
+    hand_in(tiny, work(tiny))
+    mark_both(tiny)
+    shutil.rmtree(tiny.root / "autograded")
+    assert hand_in(tiny, work(tiny, how=None)).total == 6
+
+
+def test_held_work_is_still_held_with_a_restored_or_rebuilt_gradebook(tiny):
+    database = tiny.root / "gradebook.db"
+    empty = database.read_bytes()
+    hand_in(tiny, {FILE: work(tiny, why=None, how=None), "answers.txt": "Waits add up."})
+    database.write_bytes(empty)
+    assert marks(tiny)["ada"].status is Status.ATTENTION
+    database.unlink()
+    assert command(tiny, "bayeslabs", "build").returncode == 0
+    grade(tiny)
+    assert causes(marks(tiny)["ada"]) == [Cause.UNUSED_FILE]
+
+
+def test_a_scan_marked_in_full_is_finished_and_a_later_notebook_is_the_markers_choice(tiny):
+    assert causes(hand_in(tiny, {"scan.pdf": "%PDF-"})) == [Cause.UNREADABLE]
+    for name in "total_test", "why", "double_test", "how":
+        type_in_formgrader(tiny, "ada", name, 1, lab=TINY)
+    assert marks(tiny)["ada"].total == 4
+    both = hand_in(tiny, work(tiny, double=None, why=None, how=None))
+    assert (causes(both), both.so_far) == ([Cause.SCAN_MARKED], 2)
+    assert choose(tiny, both.rival).total == 4
+    assert choose(tiny, both.grading).total == 2
+
+
+def test_a_much_emptier_resubmission_is_the_markers_choice(tiny):
+    hand_in(tiny, work(tiny))
+    mark_both(tiny)
+    emptier = hand_in(tiny, work(tiny, total=None, double=None, why=None, how=None))
+    assert (causes(emptier), emptier.so_far) == ([Cause.SHRUNK], 0)
+    assert choose(tiny, emptier.rival).total == 10
+    assert "Waits add up." in (tiny.folder("autograded", TINY, "ada") / FILE).read_text()
+
+
+def test_a_corrupt_resubmission_keeps_the_earlier_work_and_lowering_the_flag_accepts_it(tiny):
+    hand_in(tiny, work(tiny))
+    mark_both(tiny)
+    corrupt = hand_in(tiny, {FILE: "{"})
+    assert (corrupt.status, corrupt.so_far, corrupt.total) == (Status.ATTENTION, 10, None)
+    assert "its marks are kept" in corrupt.cause
+    assert "Waits add up." in (tiny.folder("autograded", TINY, "ada") / FILE).read_text()
+    with tiny.gradebook() as gradebook:
+        gradebook.find_submission_notebook(TINY, TINY, "ada").flagged = False
+        gradebook.db.commit()
+    grade(tiny, force=True)
+    assert marks(tiny)["ada"].total == 10
+
+
+def test_a_comment_is_withdrawn_when_its_answer_is_corrected(tiny):
+    hand_in(tiny, work(tiny, total="total = 1"))
+    type_in_formgrader(tiny, "ada", "total_test", None, "Add them up.", lab=TINY)
+    assert marks(tiny)["ada"].marks[0].comment == "Add them up."
+    assert hand_in(tiny, work(tiny)).marks[0].comment == ""
+    with tiny.gradebook() as gradebook:
+        assert gradebook.find_comment("total", TINY, TINY, "ada").manual_comment is None
+
+
+def test_reading_writes_nothing(tiny):
+    hand_in(tiny, {FILE: work(tiny), "timestamp.txt": "2027-03-02 12:00 UTC"})
+    with tiny.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(TINY, duedate="2027-03-01 12:00 UTC")
+    type_in_formgrader(tiny, "ada", "why", 2, extra=0.5, lab=TINY)
+    tiny.config.LateSubmissionPlugin.penalty_method = "zero"
+    before = {path: path.read_bytes() for path in tiny.root.rglob("*") if path.is_file()}
+    assert (marks(tiny)["ada"].so_far, marks(tiny)["ada"].penalty) == (5.5, 5.5)
+    assert {path: path.read_bytes() for path in tiny.root.rglob("*") if path.is_file()} == before
+
+
+def test_a_course_folder_with_signs_that_a_url_would_read(tiny):
+    odd = Course.open(tiny.root.rename(tiny.root.with_name("why? 50%20")))
+    submit(odd, "ada", work(odd, why=None, how=None))
+    assert command(odd, "nbgrader", "autograde", TINY).returncode == 0
+    assert "ada" in command(odd, "nbgrader", "db", "student", "list").stdout
+    assert marks(odd)["ada"].total == 3
+    assert list(odd.root.parent.iterdir()) == [odd.root]
+
+
+def test_a_gradebook_that_cannot_grow_gives_one_line_and_loses_nothing(tiny):
+    hand_in(tiny, work(tiny))
+    size = (tiny.root / "gradebook.db").stat().st_size
+    submit(tiny, "ben", work(tiny, why=random.Random(1).randbytes(size).hex()))
+
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    done = command(tiny, "bayeslabs", "grade", TINY, preexec_fn=full_disk)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("bayeslabs grade: the gradebook cannot be used")
+    assert [submission.so_far for submission in grade(tiny).submissions] == [3, 3]
