@@ -21,7 +21,8 @@ ALIKE_IN_PROSE, ALIKE_IN_CODE = 0.35, 0.6  # the overlap at which two answers ar
 ALIKE_IF_COPIED = 0.7  # the chance that a copied answer is still alike
 FALSE_ALARMS = 0.05  # the most pairs expected in a whole class of independent students
 # Honest code is often close to the solution, so most of it must be closer still.
-LIKE_THE_SOLUTION, SHARE_OF_SOLUTIONS, MODEL_ANSWERS = 0.85, 2 / 3, 2
+LIKE_THE_SOLUTION, SHARE_OF_SOLUTIONS = 0.85, 2 / 3
+FEWEST_SOLUTIONS, FEWEST_MODEL_ANSWERS = 4, 2  # that work must match to be listed
 
 
 @dataclass(frozen=True)
@@ -125,8 +126,8 @@ def like_the_model(works: Mapping[str, Work]) -> list[Match]:
         telling = [r for r in work.values() if len(r.model.phrases - r.given) >= FEWEST_PHRASES]
         alike = list(filter(_is_like_its_model, telling))
         code = sum(reply.text.is_code for reply in alike)
-        most_code = max(A_FEW, SHARE_OF_SOLUTIONS * sum(reply.text.is_code for reply in telling))
-        if code >= most_code or len(alike) - code >= MODEL_ANSWERS:
+        most_code = SHARE_OF_SOLUTIONS * sum(reply.text.is_code for reply in telling)
+        if code >= max(most_code, FEWEST_SOLUTIONS) or len(alike) - code >= FEWEST_MODEL_ANSWERS:
             shown = [Likeness(reply.title, reply.text, reply.model) for reply in alike]
             matches.append(Match((student,), shown))
     return sorted(matches, key=lambda match: -len(match.alike))
