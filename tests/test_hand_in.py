@@ -24,6 +24,7 @@ from labkit.handing_in.outputs import outputs_from
 from labkit.handing_in.unfinished import unfinished
 from labkit.pictures import as_attachment
 from labkit.provided import RECORD, Provided
+from tests.firefox import firefox_page
 from tests.jupyterlab import browser_page, jupyterlab, run_menu, wait_until_idle
 
 IMPORT = "from labkit.handing_in import hand_in"
@@ -82,19 +83,20 @@ def typeset(*parts):
     return pdf_text(pdf.document("lab", list(parts), b"{}"))
 
 
-@pytest.mark.parametrize("browser", [browser_page])
+@pytest.mark.parametrize("browser", [browser_page, firefox_page])
 def test_handing_in_from_jupyterlab(tmp_path, browser):
     """Unsaved edits, a new name, another tab in front; then a restart, and the stop button."""
     for package in HELPERS, LABKIT:
         shutil.copytree(package, tmp_path / package.name)
-    filler = [new_markdown_cell(f"Paragraph {n}\n\n" * 5) for n in range(40)]
+    filler = new_markdown_cell("A paragraph.\n\n" * 100)
     wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)"
     leave = f"{IMPORT}\nos.chdir('helpers')"
-    cells = ["x = 1", wait, leave, *filler, "print(x * 111)", f"{IMPORT}\nhand_in()"]
+    cells = ["x = 1", wait, leave, filler, "print(x * 111)", f"{IMPORT}\nhand_in()"]
     other = shutil.copy(save(tmp_path / "lab.ipynb", *cells), tmp_path / "a copy.ipynb")
     untouched = other.read_bytes()
     made = tmp_path / "Zoë's lab_hand_in.html"
     with jupyterlab(tmp_path, "lab.ipynb", browser) as page:
+        page.locator(".cm-content", has_text="hand_in()").wait_for()  # cells are drawn at leisure
         accept = page.locator(".jp-Dialog .jp-mod-accept")
         run_menu(page, "File", "Rename Notebook…")
         page.locator(".jp-Dialog input").fill("Zoë's lab.ipynb")

@@ -15,7 +15,8 @@ from IPython.display import display, update_display
 
 from . import FIRST_FOLDER, INSTEAD, NotMade
 
-WAIT_SECONDS = 60
+# A hidden tab may not have drawn this cell yet, and is then saved by the autosave, every 120 s.
+WAIT_SECONDS = 150
 PROMPT = (
     "Saving... If this line stays, as it does in VS Code, press Ctrl+S (Cmd+S on a Mac). "
     f"If it still stays, press stop and {INSTEAD}."
