@@ -2,7 +2,7 @@
 
 import getpass
 import os
-import sys
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,37 +10,44 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bayeslabs import CourseError
-from bayeslabs.files import write_whole
+from bayeslabs.files import digest, write_whole
+from bayeslabs.mark.claims import Claim, marking_folder
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 
 START = """\
-# Press Shift+Enter to start marking.
-from bayeslabs.mark.view import Marking
-
+from bayeslabs.mark.view import Marking  # Press Shift+Enter to start marking.
 Marking({lab!r}, course_folder="..")"""
-AFTERWARDS = """\
-Each mark is saved as you give it, so you can stop at any time. \
-When you have finished, run `bayeslabs feedback {lab}`."""
+AFTERWARDS = "You can stop at any time. When all is marked, run `bayeslabs feedback {lab}`."
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def run(course: Course, lab: str) -> int:
-    notebook = write_notebook(course, lab).relative_to(course.root).as_posix()
+    from jupyterlab.labapp import LabApp
+
+    claim = Claim(course)
+    notebook = write_notebook(course, lab, claim).relative_to(course.root).as_posix()
     print(f"Opening {notebook}. Press Ctrl+C here when you have finished.", flush=True)
     os.chdir(course.root)  # the formgrader works only from there
-    options = [
-        f"--ServerApp.root_dir={course.root}",
-        f"--LabApp.default_url=/lab/tree/{quote(notebook)}",
-    ]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *options])
+    options = [f"--ServerApp.root_dir={course.root}", f"--LabApp.default_url={address(notebook)}"]
+    LabApp.launch_instance(options)
+    return 0
 
 
-def write_notebook(course: Course, lab: str) -> Path:
-    course.lab(lab)  # refuses a lab that is not built
-    if not course.students(lab):
-        raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+def address(notebook: str) -> str:
+    """In a workspace of its own, so that JupyterLab does not reopen another marker's notebook."""
+    return f"/doc/workspaces/marking-{digest(notebook)[:8]}/tree/{quote(notebook)}"
+
+
+def write_notebook(course: Course, lab: str, claim: Claim) -> Path:
+    """One that nobody else has open, even under the same login, for as long as `claim` is held."""
+    with Book(course, lab) as book:
+        lab = book.lab.name  # which refuses a lab that is not built
+        if not book.students():
+            raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+    names = (f"{lab}-{getpass.getuser()}{f'-{n}' if n > 1 else ''}.ipynb" for n in count(1))
+    path = marking_folder(course) / next(filter(claim.take, names))
     cells = [new_code_cell(START.format(lab=lab)), new_markdown_cell(AFTERWARDS.format(lab=lab))]
-    path = course.root / "marking" / f"{lab}-{getpass.getuser()}.ipynb"
     notebook = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
     write_whole(path, nbformat.writes(notebook).encode())
     return path

@@ -1,177 +1,257 @@
 """One marker's screens, and what each button on them does."""
 
-import math
-import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from bayeslabs import CourseError
-from bayeslabs.files import files_under
-from bayeslabs.mark.pile import Answer, Pile
-from bayeslabs.mark.schemes import schemes
-from bayeslabs.notebooks.sections import Section, titles
+from bayeslabs.files import COLLECTED, FOR_EXCHANGE, files_under
+from bayeslabs.mark.alike import Gist, labels, nearest_first
+from bayeslabs.mark.claims import Claim
+from bayeslabs.mark.entry import Form, Refused, form_of, judged, scheme_edits
+from bayeslabs.mark.pile import Item, Pile
+from bayeslabs.mark.resolving import choices
+from bayeslabs.mark.work import SCANS, preview
+from bayeslabs.model.grading import Resolution
+from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.release import PointEdit
+from bayeslabs.model.standing import movement
 from bayeslabs.pages import templates
-from bayeslabs.records import manual
-from bayeslabs.records.manual import Place, Seen
-from bayeslabs.records.marks import class_marks
 from bayeslabs.store import receipt
-from bayeslabs.store.course import Course
+from bayeslabs.store.book import Book
 
-Form = dict[str, str]
-EXERCISE_NUMBER = re.compile(r"\d+\.\d+")
+
+@dataclass
+class Trail:
+    """The answers that ← and → move along."""
+
+    items: list[Item] = field(default_factory=list)
+    position: int = 0
+    then: Callable[[], None] | None = None  # the screen at its end; None finds an unmarked answer
+    named: bool = False  # it is one student's, and not a question's
 
 
 class Desk:
-    """Each public method is a button. It leaves the next screen in `html`."""
+    """Each public method is a button. It leaves the next screen in `html`, or raises."""
 
-    def __init__(self, course: Course, lab: str) -> None:
-        self.course, self.lab, self.pile = course, lab, Pile(course, lab)
-        self.places = list(self.pile.exercises)
-        self.schemes, self.titles = schemes(course, self.pile.lab), titles(self.pile.lab.notebooks)
-        self.trail: list[Answer] = []  # the answers shown so far, for going back
-        self.position = 0
-        self.skipped: set[Answer] = set()
-        self.ticked: dict[Answer, Form] = {}  # the gradebook keeps the score, but not the ticks
-        self.first, self.notice = 0, ""
-        self.question("0")
+    def __init__(self, book: Book, marker: str = "") -> None:
+        self.book, self.pile, self.claim = book, Pile(book, marker), Claim(book.course)
+        self.trail = self.queue = Trail()
+        self.skipped: set[Item] = set()
+        self.last_shown: dict[str, Gist] = {}  # these two go by the question's id
+        self.last_saved: dict[str, Judgement] = {}
+        self.saved = ""  # what has just been stored, in words
+        self.question("")
 
-    def question(self, index: str, shared: bool = False) -> None:
-        self.first, self.position = int(index), len(self.trail)
+    # Marking one answer after another.
+
+    def question(self, question: str, shared: bool = False) -> None:
+        """Its unmarked answers, then the next question's. `shared` takes other markers' too."""
+        self.trail, self.first, self.shared = self.queue, question, shared
+        self.queue.position = len(self.queue.items)
         self.skipped.clear()
-        self._show_next(shared)
+        self._show_trail()
 
-    def take_over(self) -> None:
-        self.question("0", shared=True)
+    def answer(self, student: str, question: str) -> None:
+        self.trail = Trail([Item(student, question)], then=partial(self.question, question))
+        self._show_trail()
 
     def back(self) -> None:
-        self.position = max(self.position - 1, 0)
-        self._show_next()
+        self.trail.position = max(self.trail.position - 1, 0)
+        self._show_trail()
 
     def skip(self) -> None:
-        self.skipped.add(self.trail[self.position])
-        self.position += 1
-        self._show_next()
+        self.skipped.update(self.shown)
+        self.trail.position += 1
+        self._show_trail()
 
     def save(self, form: Form) -> None:
-        answer = self.trail[self.position]
-        place, scheme = answer.place, self.schemes.get(answer.place)
-        score, comment = self._score(form["score"], place), form.get("comment", "").strip()
-        noted = {(place[0], name): comment for name in self.work[place].commentable[-1:]}
-        explained = comment or not noted or (scheme and scheme.points_made(score) is not None)
-        if score < self.pile.exercises[place].maximum and not explained:
-            raise CourseError("Add a comment, so that the student knows why marks were lost.")
-        if self._write({place: score}, noted):
-            self.notice = f"Saved {score:g} of {self.pile.exercises[place].maximum:g}."
-            self.ticked[answer] = form
-            self.position += 1
-            for where in noted if comment else ():
-                self.pile.comments[where][comment] += 1
-        self._show_next()
-
-    def attention(self) -> None:
-        self.pile.put_down()
-        self.pile.read_class()
-        self._show("attention")
-
-    def submission(self, student: str) -> None:
-        if not self._look(student):
-            self.attention()
-            return
-        if not self.pile.take(Answer(("", ""), student)):
-            self.notice = "Another marker has this submission open."
-        [found] = class_marks(self.course, self.pile.lab, [student])
-        folder = self.course.folder("submitted", self.lab, student)
-        self.files = files_under(folder, ignore=[receipt.FILE_NAME, "submission_secret.txt"])
-        self._show("submission", submission=found, files=self.files, submitted=folder)
-
-    def keep(self, form: Form, resolved: bool = False) -> bool:
-        """Save fields of a submission's form. Only a score that was changed becomes manual."""
-        scores, comments, stored = {}, {}, self.seen.stored
-        for index, place in enumerate(self.places):
-            grade, typed = stored.grades[place], form.get(f"score{index}")
-            shown = "" if grade.needs_manual_grade else templates.number(grade.score)
-            can_wait = self.pile.exercises[place].by_hand and not self.work[place].blank
-            missing = resolved and not typed and not can_wait
-            if missing or typed not in (None, shown):
-                scores[place] = self._score(typed or "", place)
-            if (comment := form.get(f"comment{index}")) is not None:
-                comments[place[0], self.work[place].commentable[-1]] = comment.strip()
-        saved = self._write(scores, comments, resolved)
-        if not saved:
-            self.submission(self.seen.student)
-        return saved
-
-    def resolve(self, form: Form) -> None:
-        if self.keep(form, resolved=True):
-            self.attention()
-
-    def _score(self, typed: str, place: Place) -> float:
-        maximum = self.pile.exercises[place].maximum
+        (item, seen), *twins = self.shown.items()
+        judged(Judgement("", "", ""), seen.mark, form)  # a slip is refused before others must wait
+        shown = self.shown if "twins" in form or not twins else {item: seen}
         try:
-            score = float(typed.replace(",", "."))
-        except ValueError:
-            score = math.nan
-        if not 0 <= score <= maximum:
-            raise CourseError(f"Give a score from 0 to {maximum:g} for {self.titles[place]}.")
-        return score
+            stored = self.pile.store(shown, lambda start: judged(start, seen.mark, form))
+        except Refused:
+            self._show_trail()
+            raise
+        self.saved = "Nothing was changed." if not stored else "Saved."
+        self.pile.catch_up()
+        mark = self.pile.seen(item).mark
+        if stored and mark.marker:
+            self.last_saved[item.question] = mark.marker
+            score = f"{templates.number(mark.earned)} of {mark.question.weight:g}"
+            self.saved = f"Saved {score}" + (f" for {stored} students." if stored > 1 else ".")
+        self.trail.position += 1
+        self._show_trail()
 
-    def _write(
-        self, scores: dict[Place, float], comments: dict[Place, str], resolved: bool = False
-    ) -> bool:
+    def withdraw(self) -> None:
+        """The answer goes back to grading's mark, or to having none."""
+        (item, seen), *_ = self.shown.items()
         try:
-            manual.save(self.course, self.pile.gradebook, self.seen, scores, comments, resolved)
-        except manual.Changed as error:
-            self.notice = str(error)
-            return False
-        if self.pile.submissions[self.seen.student].late:
-            class_marks(self.course, self.pile.lab, [self.seen.student])  # updates the penalty
-        return True
+            self.pile.store({item: seen}, lambda start: Judgement(*start.subject))
+            self.saved = "Saved: the marker's mark is taken back."
+        finally:
+            self._show_trail()
 
-    def _look(self, student: str) -> bool:
-        seen = manual.look(self.course, self.pile.gradebook, self.lab, student)
-        if seen:
-            self.work = self.pile.work(student)
-            self.seen: Seen = seen
-        return seen is not None
+    def _show_trail(self) -> None:
+        trail = self.trail
+        if trail.position < len(trail.items):
+            self.pile.catch_up(trail.items[trail.position].student)
+        elif trail.then:
+            return trail.then()
+        elif item := self._next_unmarked():
+            trail.items.append(item)
+        else:
+            self.pile.read_class()
+            return self._show("finished")
+        return self._show_answer(trail.items[trail.position])
 
-    def _show_next(self, shared: bool = False) -> None:
-        """The answer at `position` in the trail; past its end, the next that nobody holds."""
+    def _next_unmarked(self) -> Item | None:
+        self.pile.catch_up()
         waiting = self.pile.waiting()
-        while self.position < len(self.trail) and not self._look(self.trail[self.position].student):
-            del self.trail[self.position]
-        if self.position < len(self.trail):
-            self.pile.take(self.trail[self.position])
-            return self._show_answer(self.trail[self.position], waiting)
-        for place in self.places[self.first :] + self.places[: self.first]:
-            for answer in (a for a in waiting.get(place, []) if a not in self.skipped):
-                free = (self.pile.take(answer) or shared) and self._look(answer.student)
-                if free and self.seen.stored.grades[place].needs_manual_grade:
-                    self.trail.append(answer)
-                    self.first = self.places.index(place)
-                    return self._show_answer(answer, waiting)
-        self.pile.put_down()
-        self.pile.read_class()
-        return self._show("finished")
+        order = list(waiting)
+        start = order.index(self.first) if self.first in order else 0
+        for question in order[start:] + order[:start]:
+            gists = {i: self.pile.gist(i) for i in waiting[question] if i not in self.skipped}
+            for item in nearest_first(gists, self.last_shown.get(question)):
+                if self.claim.take(gists[item].identity) or self.shared:
+                    self.pile.catch_up(item.student)  # the formgrader leaves no record of its own
+                    if self.pile.is_waiting(item):
+                        self.first = question
+                        return item
+        return None
 
-    def _show_answer(self, answer: Answer, waiting: dict[Place, list[Answer]]) -> None:
+    def _show_answer(self, item: Item) -> None:
+        pile, seen, submission = self.pile, self.pile.seen(item), self.pile.submissions[item.student]
+        twins, is_free = [], True
+        if seen.mark.answer:
+            self.last_shown[item.question] = pile.gist(item)
+            is_free = self.claim.take(pile.gist(item).identity)
+            twins = [] if self.trail.named else pile.twins(item)
+        self.shown = {each: pile.seen(each) for each in (item, *twins)}
         self._show(
             "answer",
-            waiting,
-            place=answer.place,
-            discussed=self._discussed(answer.place),
-            ticked=self.ticked.get(answer, {}),
+            item.student,
+            mark=seen.mark,
+            twins=len(twins),
+            is_free=is_free,
+            comments=pile.comments(item.question, seen.version),
+            last=self.last_saved.get(item.question),
+            history=[j for j in submission.record.judgements if j.question == item.question],
+            form_of=partial(form_of, question=seen.mark.question),
         )
 
-    def _discussed(self, place: Place) -> list[Section]:
-        """The three exercises in code just above this one, and any that it cites by number."""
-        above = [p for p in self.places[: self.places.index(place)] if p[0] == place[0]][::-1]
-        near = [p for p in above if not self.pile.exercises[p].by_hand][:3]
-        asked = EXERCISE_NUMBER.findall(" ".join(c["source"] for c in self.work[place].question))
-        cited = [p for p in above if set(EXERCISE_NUMBER.findall(self.titles[p])) & set(asked)]
-        return [self.work[p] for p in dict.fromkeys([*near[:1], *cited, *near])]
+    # A question's marked answers, and its scheme.
 
-    def _show(self, screen: str, waiting: Any = None, **values: Any) -> None:
-        if screen in ("answer", "submission"):
-            values["folder"] = self.course.folder("autograded", self.lab, self.seen.student)
-        waiting = waiting or self.pile.waiting()
-        self.html = templates.fill(f"mark/{screen}.html", desk=self, waiting=waiting, **values)
-        self.notice = ""
+    def marked(self, question: str, *label: str) -> None:
+        self.pile.read_class()
+        answers = self.pile.answers_to(question)
+        marked = {item: mark for item, mark in answers.items() if mark.earned is not None}
+        counts = Counter(each for mark in marked.values() for each in labels(mark))
+        listed = [item for item, mark in marked.items() if not label or label in labels(mark)]
+        listed.sort(key=lambda item: (-(marked[item].earned or 0), self.pile.gist(item).words))
+        self.listed = Trail(listed, then=partial(self.marked, question, *label))
+        rows = [(marked[item], self.pile.gist(item).text) for item in listed]
+        asked = self.pile.questions[question]
+        self._show("marked", question=asked, rows=rows, counts=counts, label=label)
+
+    def open(self, position: int) -> None:
+        """One row of the list on show."""
+        self.trail = replace(self.listed, position=position)
+        self._show_trail()
+
+    def scheme(self, question: str) -> None:
+        self.edited, self.previewed = self.pile.questions[question], list[PointEdit]()
+        self._show("scheme", question=self.edited)
+
+    def save_scheme(self, form: Form) -> None:
+        """If marks would move, it says so first, and saves when it is asked again."""
+        built = (q.scheme for q in self.book.lab.latest.questions if q.id == self.edited.id)
+        edits = scheme_edits(self.edited, next(built, ()), form)
+        worth = {point.id: point.share for point in self.edited.scheme}
+        revalues = any(worth.get(e.point.id, e.point.share) != e.point.share for e in edits)
+        students: list[str] | None = None if revalues else []
+        with self.book.changing(students):
+            before = self.book.submissions(students)
+            for edit in edits:
+                self.book.add(edit)
+            if revalues and edits != self.previewed:
+                self.previewed = edits
+                moved = movement(before, self.book.submissions())
+                raise Refused(f"{moved} Save again to go ahead.")
+        self.saved = "Saved the scheme." if edits else "Nothing was changed."
+        self.resume()
+
+    def resume(self) -> None:
+        self._show_trail()
+
+    # One student.
+
+    def students(self) -> None:
+        self.pile.read_class()
+        everyone = sorted(self.pile.submissions.values(), key=lambda s: (not s.problems, s.student))
+        self._show("students", everyone=everyone)
+
+    def student(self, student: str) -> None:
+        self.pile.catch_up(student)
+        submission = self.pile.submissions[student]
+        items = [Item(student, mark.question.id) for mark in submission.marks]
+        self.listed = Trail(items, then=partial(self.student, student), named=True)
+        self.choices = choices(self.book, submission)
+        self._show("student", student, choices=self.choices)
+
+    def resolve(self, position: int) -> None:
+        student, choice = self.on_show, self.choices[position]
+        try:
+            with self.book.changing([student]):
+                now = choices(self.book, *self.book.submissions([student]))
+                offered = [(c.resolution, c.outcome.so_far, c.outcome.total) for c in now]
+                if (choice.resolution, choice.outcome.so_far, choice.outcome.total) not in offered:
+                    raise Refused("The work or its marks changed while you had it open.")
+                self.book.add(replace(choice.resolution, **self.pile.signature()), student)
+            self.saved = "Saved your decision."
+        finally:
+            self.student(student)
+
+    def unresolve(self) -> None:
+        work = self.pile.submissions[self.on_show].resolution.work
+        with self.book.changing([self.on_show]):
+            self.book.add(Resolution(work, frozenset(), **self.pile.signature()), self.on_show)
+        self.saved = "Saved: the decision is undone."
+        self.student(self.on_show)
+
+    # These two return what to show beside the screen, which stays as it is.
+
+    def file(self, name: str) -> str:
+        return preview(name, self.files[name])
+
+    def notebook(self, work: str) -> str:
+        gradings = self.pile.submissions[self.on_show].record.gradings
+        grading = next(each for each in gradings if each.work == work)
+        notebooks, pictures = self.book.notebooks(grading), self.book.files(grading.files)
+        return templates.fill("mark/notebook.html", notebooks=notebooks, pictures=pictures)
+
+    def _show(self, screen: str, student: str = "", **values: Any) -> None:
+        if screen != "answer":
+            self.claim.drop()
+        self.screen, self.on_show = screen, student
+        if student:
+            submission, self.files = self.pile.submissions[student], self._files_of(student)
+            graded = submission.grading.files if submission.grading else {}
+            linked = {name: key for name, key in graded.items() if not name.endswith(".ipynb")}
+            values |= {
+                "submission": submission,
+                "work": self.pile.work(student),
+                "pictures": self.book.files(linked),
+                "scans": [name for name in self.files if name.lower().endswith(SCANS)],
+            }
+        values |= {"waiting": self.pile.waiting(), "questions": self.pile.questions}
+        self.html = templates.fill(f"mark/{screen}.html", desk=self, **values)
+
+    def _files_of(self, student: str) -> dict[str, Path]:
+        """What is handed in now, and then every attempt as it was collected."""
+        folder = self.book.course.folder("submitted", self.book.name, student)
+        found = files_under(folder, ignore=[receipt.FILE_NAME, *FOR_EXCHANGE, "feedback"])
+        return dict(sorted(found.items(), key=lambda file: file[0].startswith(COLLECTED)))

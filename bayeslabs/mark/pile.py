@@ -1,86 +1,160 @@
-"""The answers that await marking, handed out so that two markers never hold the same one."""
+"""The class's answers. They are kept in memory, and only what has changed is read again."""
 
-import fcntl
-import hashlib
-import os
-from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from bayeslabs.notebooks.cells import read_notebook
-from bayeslabs.notebooks.sections import Section, sections
-from bayeslabs.records import manual, rows
-from bayeslabs.records.manual import Place
-from bayeslabs.records.marks import Status, class_marks, exercises
-from bayeslabs.store.course import Course
+from bayeslabs import CourseError
+from bayeslabs.mark.alike import Gist, gist, saved_comments
+from bayeslabs.mark.entry import Refused, Seen
+from bayeslabs.mark.work import Work
+from bayeslabs.model.grading import Grading
+from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.marks import Mark
+from bayeslabs.model.question import Question
+from bayeslabs.model.standing import Submission
+from bayeslabs.store.book import Book, Signature, signature
 
 
-class Answer(NamedTuple):
-    place: Place
+class Item(NamedTuple):
+    """One student's answer to one question."""
+
     student: str
-
-    @property
-    def alias(self) -> str:
-        """Stands for the student's name, and shuffles the class anew for each question."""
-        return hashlib.sha256(ascii(self).encode()).hexdigest()[:16]
+    question: str  # its id
 
 
 class Pile:
-    def __init__(self, course: Course, lab: str) -> None:
-        self.course, self.lab, self.gradebook = course, course.lab(lab), course.gradebook()
-        self.exercises = {(e.notebook, e.grade_id): e for e in exercises(self.lab)}
-        self.held: int | None = None
+    def __init__(self, book: Book, marker: str = "") -> None:
+        self.book, self.marker = book, marker
+        self.submissions: dict[str, Submission] = {}
+        self.marks: dict[str, dict[str, Mark]] = {}  # by student, then by the question's id
+        self._unmarked: dict[str, list[Item]] = {}
+        self._gists: dict[str, tuple[Grading | None, dict[str, Gist]]] = {}
+        self._read_up_to = 0
         self.read_class()
 
     def read_class(self) -> None:
-        self.submissions = {s.student: s for s in class_marks(self.course, self.lab)}
-        self.attention = [s for s in self.submissions.values() if s.status is Status.ATTENTION]
-        self.answers = {
-            Answer(place, s.student)
-            for s in self.submissions.values()
-            for place in self.exercises
-            if s.result
-        }
-        # What looks blank in these may be in a file that could not be read.
-        for student in (s.student for s in self.attention if s.result):
-            self.answers -= {Answer(p, student) for p, s in self.work(student).items() if s.blank}
-        self.comments: dict[Place, Counter[str]] = defaultdict(Counter)
-        for stored in rows.read(self.gradebook, self.lab.name).values():
-            for place, row in stored.comments.items():
-                self.comments[place].update([row.manual_comment] if row.manual_comment else [])
+        self._read_up_to, _ = self.book.changed_since(self._read_up_to)
+        self._keep(self.book.submissions())
 
-    def work(self, student: str) -> dict[Place, Section]:
-        folder = self.course.folder("autograded", self.lab.name, student)
+    def catch_up(self, *students: str) -> None:
+        """Read what has been stored since, and these students' work in any case."""
+        self._read_up_to, changed = self.book.changed_since(self._read_up_to)
+        if "" in changed:
+            self.read_class()
+        elif changed or students:
+            self._keep(self.book.submissions({*changed, *students}))
+
+    def _keep(self, submissions: Iterable[Submission]) -> None:
+        for submission in submissions:
+            student = submission.student
+            self.submissions[student] = submission
+            self.marks[student] = {mark.question.id: mark for mark in submission.marks}
+            self._unmarked[student] = [
+                Item(student, mark.question.id)
+                for mark in submission.marks
+                # A scan is marked from its student's page, and not question by question.
+                if mark.answer
+                and mark.score is None
+                and not (mark.answer.unread and submission.problems)
+            ]
+
+    @property
+    def questions(self) -> dict[str, Question]:
+        """Of every release, by id, as the latest that asks it has it."""
+        lab, found = self.book.lab, dict[str, Question]()
+        for release in reversed(list(lab.releases.values())):
+            found |= {q.id: q for q in lab.questions(release) if q.id not in found}
+        return found
+
+    def waiting(self) -> dict[str, list[Item]]:
+        """By question. One with a test is listed only if it needs a marker."""
+        questions = self.questions
+        found: dict[str, list[Item]] = {question: [] for question in questions}
+        for items in self._unmarked.values():
+            for item in items:
+                found.get(item.question, []).append(item)
+        return {name: items for name, items in found.items() if items or questions[name].by_hand}
+
+    def is_waiting(self, item: Item) -> bool:
+        return item in self._unmarked[item.student]
+
+    def answers_to(self, question: str) -> dict[Item, Mark]:
         return {
-            (stem, name): section
-            for stem, released in self.lab.notebooks.items()
-            for notebook in (released, read_notebook(folder / f"{stem}.ipynb"))
-            for name, section in sections(notebook).items()
+            Item(student, question): marks[question]
+            for student, marks in self.marks.items()
+            if question in marks and marks[question].answer
         }
 
-    def waiting(self) -> dict[Place, list[Answer]]:
-        """As the gradebook stands now, by question. A test is listed only if it needs a marker."""
-        found: dict[Place, list[Answer]] = {place: [] for place in self.exercises}
-        for place, student in manual.unmarked(self.gradebook, self.lab.name) & self.answers:
-            found[place].append(Answer(place, student))
-        return {
-            place: sorted(answers, key=lambda answer: answer.alias)
-            for place, answers in found.items()
-            if answers or self.exercises[place].by_hand
-        }
+    def seen(self, item: Item) -> Seen:
+        if item.question not in self.marks[item.student]:
+            raise CourseError("This question is no longer part of that student's work.")
+        version = self.submissions[item.student].release.version
+        return Seen(version, self.marks[item.student][item.question])
 
-    def take(self, answer: Answer) -> bool:
-        """False if another marker holds it. The lock ends with the kernel, however that ends."""
-        self.put_down()
-        folder = self.course.root / "marking" / ".held" / self.lab.name
-        folder.mkdir(parents=True, exist_ok=True)
-        self.held = os.open(folder / answer.alias, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            fcntl.flock(self.held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
+    def work(self, student: str) -> Work:
+        grading = self.submissions[student].grading
+        return Work(self.book.notebooks(grading) if grading else {})
 
-    def put_down(self) -> None:
-        if self.held is not None:
-            os.close(self.held)
-            self.held = None
+    def gist(self, item: Item) -> Gist:
+        submission = self.submissions[item.student]
+        grading, gists = self._gists.get(item.student, (None, {}))
+        if grading is not submission.grading and grading != submission.grading:
+            gists = {}
+        if item.question not in gists:
+            work = self.work(item.student)  # it is slow to read, so every question uses it now
+            wanted = (m for m in submission.marks if m.question.by_hand or m.score is None)
+            for mark in (*wanted, self.marks[item.student][item.question]):
+                gists[mark.question.id] = gist(submission, mark, work)
+        self._gists[item.student] = submission.grading, gists
+        return gists[item.question]
+
+    def twins(self, item: Item) -> list[Item]:
+        """The others with the same answer, the same scheme and the same marking so far."""
+        seen = self.seen(item)
+        same_words = (
+            other
+            for other, mark in self.answers_to(item.question).items()
+            if mark.answer == seen.mark.answer and other != item
+        )
+        return [
+            other
+            for other in same_words
+            if self.gist(other).identity == self.gist(item).identity
+            and not seen.change_to(self.seen(other))
+        ]
+
+    def comments(self, question: str, version: str) -> dict[str, str]:
+        """A comment may quote numbers, so each version has its own."""
+        made = [
+            judgement
+            for submission in self.submissions.values()
+            for judgement in submission.record.judgements
+            if judgement.question == question and judgement.test == version and judgement.comment
+        ]
+        return saved_comments(sorted(made, key=lambda j: j.at.timestamp() if j.at else 0))
+
+    def signature(self) -> Signature:
+        signed = signature()
+        return {"by": self.marker or signed["by"], "at": signed["at"]}
+
+    def store(self, shown: Mapping[Item, Seen], decide: Callable[[Judgement], Judgement]) -> int:
+        """Judge the first answer and its twins. Returns how many judgements were stored.
+
+        It is refused if the first is no longer as it was shown. Such a twin is left as it is.
+        """
+        students, stored = [item.student for item in shown], 0
+        with self.book.changing(students):
+            self._keep(self.book.submissions(students))
+            for item, seen in shown.items():
+                if change := seen.change_to(self.seen(item)):
+                    if item.student == students[0]:
+                        raise Refused(f"{change} while you had it open. Look again, then save.")
+                    continue
+                if seen.mark.answer is None:
+                    raise Refused(self.submissions[item.student].cause)
+                start = self.submissions[item.student].judgement(self.seen(item).mark)
+                if (made := decide(start)) != start:
+                    self.book.add(replace(made, **self.signature()), item.student)
+                    stored += 1
+        return stored
