@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from bayeslabs import CourseError
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.question import Question
 from bayeslabs.notebooks.cells import Cell, Notebook, is_marked_by_hand, ours
+from bayeslabs.notebooks.reading import Unreadable, notebooks_in
 from bayeslabs.notebooks.sections import Section, sections
 from bayeslabs.pages import templates
 from labkit import render
@@ -72,8 +74,7 @@ def preview(name: str, path: Path) -> str:
         raise CourseError(f"This file is too large to show here. It is {path}.")
     content, suffix, html = path.read_bytes(), path.suffix.lower(), ""
     if suffix not in SCANS and len(content) <= LONGEST_TEXT and b"\0" not in content:
-        text = content.decode("utf-8-sig", errors="replace")
-        html = _as_html(text, suffix)
+        html = _as_html(content, suffix)
     return templates.fill(
         "mark/file.html",
         name=name,
@@ -84,7 +85,12 @@ def preview(name: str, path: Path) -> str:
     )
 
 
-def _as_html(text: str, suffix: str) -> str:
+def _as_html(content: bytes, suffix: str) -> str:
+    if suffix == ".ipynb":
+        with suppress(Unreadable):  # a damaged one is shown as it is
+            found = notebooks_in(f"work{suffix}", content)
+            return "".join(render.cell(cell) for _, each in found for cell in each["cells"])
+    text = content.decode("utf-8-sig", errors="replace")
     if suffix in (".html", ".htm"):
         return f'<div class="cell">{render.clean(text)}</div>'
     return render.cell({"cell_type": "markdown" if suffix == ".md" else "raw", "source": text})
