@@ -1,28 +1,33 @@
+"""The marking view's screens on a real course, without a browser."""
+
+import multiprocessing
+import os
+import shutil
+import statistics
+import tempfile
+import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
-from bayeslabs.mark.schemes import scheme_of
-from bayeslabs.records.marks import Status
-from hypothesis import given
-from hypothesis import strategies as st
-from nbformat.v4 import new_markdown_cell
-from playwright.sync_api import expect
 
-from bayeslabs import CourseError
+from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
+from bayeslabs.mark.claims import Claim
 from bayeslabs.mark.command import write_notebook
 from bayeslabs.mark.desk import Desk
-from demo.work import LAB1, LAB2
-from tests.jupyterlab import jupyterlab
-from tests.small_class import (
-    WRITTEN,
-    give,
-    graded_class,
-    is_inert,
-    nbgrader_cell,
-    ordinary_assignment,
-)
-from tests.support import finished, insert_after, marks, new_cell, submit
+from bayeslabs.mark.entry import Refused
+from bayeslabs.mark.pile import Item
+from bayeslabs.model.standing import Status
+from bayeslabs.renumber import command as renumber
+from bayeslabs.store.book import Book
+from bayeslabs.store.course import Course
+from demo.work import LAB1, LAB2, bank, mistaken
+from tests.small_class import SLIP, WRITTEN, drawing, graded_class, ordinary_assignment
+from tests.support import finished, give, insert_after, marks, new_cell, released, submit
+from tests.written_class import hand_in, keys_for, written_class
+
+FIRST = WRITTEN[0]
 
 
 @pytest.fixture
@@ -30,145 +35,314 @@ def course(built_course, tmp_path):
     return graded_class(built_course, tmp_path)
 
 
+def desk_at(course, lab=LAB1, marker=""):
+    return Desk(Book(course, lab), marker)
+
+
 def on_screen(desk):
-    return desk.trail[desk.position] if 'id="answer"' in desk.html else None
+    return next(iter(desk.shown)) if desk.screen == "answer" else None
 
 
-def mark_of(course, answer):
-    found = marks(course)[answer.student].marks
-    return next(mark for mark in found if mark.exercise.grade_id == answer.place[1])
+def tick(desk, *points, **fields):
+    scheme = desk.shown[on_screen(desk)].mark.question.scheme
+    ticks = {f"tick-{scheme[n - 1].id}": "on" for n in points} or {"tick-none": "on"}
+    desk.save({**ticks, "twins": "on", **fields})
 
 
-@given(st.lists(st.sampled_from([0.5, 1, 2]), min_size=1, max_size=5), st.sampled_from("-*"))
-def test_a_scheme_is_ticked_only_if_its_points_add_up(worths, bullet):
-    lines = "".join(f"{bullet} ({worth}) Says (a) thing.\n" for worth in worths)
-    source = f"The model.\n\n**Mark scheme**\n\n{lines}"
-    cell = nbgrader_cell(new_markdown_cell, source, "q", sum(worths), grade=True, solution=True)
-    assert scheme_of(cell).points == [(worth, "Says (a) thing.") for worth in worths]
-    assert scheme_of(cell).model["source"] == "The model."
-    cell.metadata.nbgrader.points += 1
-    assert scheme_of(cell).points == [] and lines.strip() in scheme_of(cell).model["source"]
+def mark_of(course, item):
+    return next(m for m in marks(course)[item.student].marks if m.question.id == item.question)
+
+
+def hand_in_again(course, student, files):
+    shutil.rmtree(course.folder("submitted", LAB1, student))
+    submit(course, student, files)
+    grade_class(course, LAB1)
 
 
 def test_two_markers_share_a_class_and_see_no_blank_answer(course):
-    desks, shown = [Desk(course, LAB1), Desk(course, LAB1)], []
+    desks, shown = [desk_at(course), desk_at(course)], []
     while busy := [desk for desk in desks if on_screen(desk)]:
+        assert len({on_screen(desk) for desk in busy}) == len(busy)
         for desk in busy:
-            shown.append(on_screen(desk))
-            desk.save({"score": "1", "comment": ""})
+            shown += desk.shown
+            tick(desk, 1)
     assert len(shown) == len(set(shown)) == 3 * len(WRITTEN) - 1
     assert [s.status for s in marks(course).values()] == [Status.GRADED] * 3 + [Status.ATTENTION]
 
 
-def test_a_name_at_the_top_of_the_notebook_is_not_shown(course):
+def test_a_name_at_the_top_of_the_notebook_is_not_shown_unasked(course):
     signed = insert_after(finished(course, LAB2), "title", new_cell("By Ada Example", "markdown"))
     submit(course, "ada", signed, LAB2)
     grade_class(course, LAB2)
-    desk = Desk(course, LAB2)
-    assert on_screen(desk).place == (LAB2, "sampling_model") and "Ada" not in desk.html
+    shown, _, folded = desk_at(course, LAB2).html.partition('<details id="rest" >')
+    assert "Ada" not in shown and "By Ada Example" in folded.partition("</details>")[0]
 
 
-def test_another_markers_mark_is_not_overwritten_unseen(course):
-    desk = Desk(course, LAB1)
-    answer = on_screen(desk)
-    give(course, answer.student, answer.place[1], 2)
-    desk.save({"score": "0", "comment": "Too short."})
-    assert "Not saved" in desk.html and "Already marked" in desk.html
-    assert (mark_of(course, answer).score, mark_of(course, answer).comment) == (2, "")
+def test_going_back_to_an_answer_that_another_marker_has(course):
+    first = desk_at(course, marker="A")
+    item = on_screen(first)
+    first.skip()
+    second = desk_at(course, marker="B")
+    assert on_screen(second) == item
+    first.back()
+    assert "Another marker has this answer open" in first.html
+    tick(first, 1, 2)
+    with pytest.raises(Refused, match="Another marker marked"):
+        tick(second, 1, comment="Too short.")
+    assert on_screen(second) == item and "On record" in second.html and not second.saved
+    assert (mark_of(course, item).score, mark_of(course, item).marker.by) == (2, "A")
+
+
+def test_a_score_typed_in_the_formgrader_is_not_overwritten_unseen(course):
+    desk = desk_at(course)
+    item = on_screen(desk)
+    with course.gradebook() as gradebook:
+        gradebook.find_grade(FIRST, LAB1, LAB1, item.student).manual_score = 2
+        gradebook.db.commit()
+    with pytest.raises(Refused, match="Another marker marked"):
+        tick(desk, 1)
+    assert mark_of(course, item).score == 2
+    tick(desk, 1)
+    assert mark_of(course, item).score == 1
 
 
 def test_a_mark_never_lands_on_an_answer_that_replaced_the_one_shown(course):
-    desk = Desk(course, LAB1)
-    answer = on_screen(desk)
-    submit(course, answer.student, finished(course, simple_conclusion="My second thoughts."))
+    desk = desk_at(course)
+    item = on_screen(desk)
+    submit(course, item.student, finished(course, **{FIRST: "My second thoughts."}))
+    for _ in "replaced", "not graded":
+        with pytest.raises(Refused):
+            tick(desk, 1)
     grade_class(course, LAB1)
-    desk.save({"score": "2", "comment": ""})
-    assert "was replaced" in desk.html and "My second thoughts." in desk.html
-    assert mark_of(course, answer).score is None
-    desk.save({"score": "2", "comment": ""})
-    submit(course, answer.student, finished(course, simple_conclusion="My third thoughts."))
-    grade_class(course, LAB1)
-    assert "changed after it was given" in Desk(course, LAB1).html
+    with pytest.raises(Refused, match="was replaced"):
+        tick(desk, 1)
+    assert "My second thoughts." in desk.html and mark_of(course, item).score is None
+    tick(desk, 1, comment="Say more.")
+    hand_in_again(course, item.student, finished(course, **{FIRST: "My third thoughts."}))
+    desk.answer(*item)
+    assert "changed after it was marked" in desk.html and "Say more." in desk.html
+    assert mark_of(course, item).comment == ""
 
 
-@pytest.mark.parametrize("typed", ["", "nan", "-1", "2.5", "two"])
-def test_a_bad_score_is_refused(course, typed):
-    desk = Desk(course, LAB1)
-    with pytest.raises(CourseError, match="from 0 to 2"):
-        desk.save({"score": typed, "comment": ""})
-    assert mark_of(course, on_screen(desk)).score is None
+def test_only_the_same_words_about_the_same_results_are_marked_once(course):
+    same = {FIRST: "See the attached scan."}
+    slip = {SLIP: mistaken(LAB1, SLIP, bank(LAB1)[SLIP]["mistakes"][0])}
+    for student in "ada", "ada2", "ada3":
+        submit(course, student, finished(course, **same))
+    submit(course, "slip", finished(course, **same, **slip))
+    for student in "photo", "photo2":
+        submit(course, student, {f"{LAB1}.ipynb": finished(course, **same), "p.png": drawing("png")})
+    grade_class(course, LAB1)
+    desk, question = desk_at(course), f"{LAB1}/{FIRST}"
+    for student in "slip", "photo":
+        desk.answer(student, question)
+        assert list(desk.shown) == [Item(student, question)]
+    assert "p.png was not used" in desk.html and "data:image/png" in desk.file("p.png")
+    desk.answer("ada", question)
+    give(course, "ada3", FIRST, 2)
+    tick(desk, 2)
+    assert desk.saved == "Saved 1 of 2 for 2 students."
+    scores = {student: mark_of(course, Item(student, question)).score for student in marks(course)}
+    assert {s: n for s, n in scores.items() if n is not None} == {"ada": 1, "ada2": 1, "ada3": 2}
+
+
+def test_each_student_is_marked_on_their_own_numbers(course):
+    key, same = "composite_conclusion", "The null is now more probable."
+    submit(course, "ada", finished(course, **{key: same}))
+    renumber.run(course, LAB1, seed=3)
+    build(course, LAB1)
+    submit(course, "resit", finished(course, **{key: same}))
+    grade_class(course, LAB1)
+    desk, models = desk_at(course), {}
+    for student in "ada", "resit":
+        desk.answer(student, f"{LAB1}/{key}")
+        assert len(desk.shown) == 1
+        models[student] = desk.html.partition('id="model"')[2]
+    assert "0.836" in models["ada"] and "0.836" not in models["resit"]
+
+
+def test_everyone_with_a_point_follows_it_after_the_marker_is_told(course):
+    desk = desk_at(course)
+    item, scheme = on_screen(desk), desk.shown[on_screen(desk)].mark.question.scheme
+    tick(desk, 1)
+    staying = on_screen(desk)
+    desk.scheme(item.question)
+    form = {"marks-new": "-0.5", "text-new": "Calls it a p-value.", "note-new": "It is not."}
+    for point, worth in zip(scheme, ("1.5", "0.5"), strict=True):
+        form |= {f"marks-{point.id}": worth, f"text-{point.id}": point.text, f"note-{point.id}": ""}
+    with pytest.raises(Refused, match="1 gain, 0 lose"):
+        desk.save_scheme(form)
+    assert mark_of(course, item).score == 1
+    desk.save_scheme(form)
+    assert on_screen(desk) == staying and "Calls it a p-value." in desk.html
+    tick(desk, 1, 3)
+    assert (mark_of(course, item).score, mark_of(course, staying).score) == (1.5, 1)
+
+
+def test_marks_of_an_earlier_sitting_are_listed_and_changed(course):
+    desk, items = desk_at(course, marker="A"), []
+    for points in [1], [2], [1, 2]:
+        items.append(on_screen(desk))
+        tick(desk, *points)
+    later = desk_at(course, marker="B")
+
+    def listed(*label):
+        later.marked(items[0].question, *label)
+        return set(later.listed.items)
+
+    assert listed("Score", "1") == set(items[:2]) and listed("Marker", "A") == set(items)
+    assert listed("Without point", "1") == {items[1]}
+    later.open(0)
+    tick(later, 1, 2)
+    assert later.screen == "marked" and listed("Marker", "B") == {items[1]}
+    later.open(0)
+    later.withdraw()
+    assert mark_of(course, items[1]).score is None
+
+
+def test_a_regrade_request(course):
+    desk, item = desk_at(course, marker="Head marker"), Item("ben", f"{LAB1}/{SLIP}_test")
+    before = mark_of(course, item)
+    desk.student("ben")
+    desk.open(desk.listed.items.index(item))
+    desk.save({"score": "2", "comment": "The question was unclear."})
+    desk.student("ben")
+    assert before.score < mark_of(course, item).score == 2
+    for shown in "The question was unclear.", "Head marker, ", f"{LAB1}.ipynb":
+        assert shown in desk.html
+    assert "BEGIN HIDDEN" not in desk.notebook(marks(course)["ben"].grading.work)
+    desk.open(desk.listed.items.index(item))
+    desk.withdraw()
+    assert mark_of(course, item).score == before.score
+
+
+def test_a_notebook_arrives_after_its_scan_was_marked(course):
+    desk = desk_at(course)
+    desk.student("scan")
+    desk.open(0)
+    while on_screen(desk):
+        desk.save({"score": str(min(desk.shown[on_screen(desk)].mark.question.weight, 1))})
+    by_hand = marks(course)["scan"].total
+    assert by_hand == sum(m.question.weight > 0 for m in marks(course)["scan"].marks)
+    hand_in_again(course, "scan", finished(course, **dict.fromkeys(WRITTEN, "")))
+    desk.student("scan")
+    assert [choice.outcome.total for choice in desk.choices] == [34, by_hand]
+    assert marks(course)["scan"].total is None
+    for position, total in (1, by_hand), (0, 34):
+        desk.resolve(position)
+        assert marks(course)["scan"].total == total
+        desk.unresolve()
+        assert marks(course)["scan"].status is Status.ATTENTION
+
+
+def test_a_resubmission_with_much_less_is_resolved_only_at_the_total_shown(course):
+    hand_in_again(course, "ada", released(course))
+    desk = desk_at(course)
+    desk.student("ada")
+    assert [choice.outcome.so_far for choice in desk.choices] == [0, 34]
+    give(course, "ada", FIRST, 2)
+    with pytest.raises(Refused, match="changed while"):
+        desk.resolve(0)
+    desk.resolve(1)
+    assert (marks(course)["ada"].so_far, marks(course)["ada"].status) == (34, Status.WAITING)
 
 
 def test_the_late_penalty_follows_each_mark(course):
     course.config.LateSubmissionPlugin.penalty_method = "zero"
     with course.gradebook() as gradebook:
         gradebook.update_or_create_assignment(LAB1, duedate=datetime(2030, 1, 1))
-    desk = Desk(course, LAB1)
-    for _ in range(3):
-        desk.save({"score": "2", "comment": ""})
+    desk = desk_at(course)
+    desk.answer("ada", f"{LAB1}/{FIRST}")
+    tick(desk, 1, 2)
     with course.gradebook() as gradebook:
         ada = gradebook.find_submission(LAB1, "ada")
-        assert ada.late_submission_penalty == ada.score > 2
+        assert ada.late_submission_penalty == pytest.approx(ada.score) == 36
 
 
 def test_code_and_tasks_of_an_ordinary_assignment_take_a_score(course):
     ordinary_assignment(course)
-    desk = Desk(course, "ps")
+    desk = desk_at(course, "ps")
     assert "mine" in desk.html and "good" in desk.html and "checkbox" not in desk.html
-    with pytest.raises(CourseError, match="Add a comment"):
-        desk.save({"score": "1,5", "comment": ""})
     desk.save({"score": "1,5", "comment": "Hard to read."})
     assert "Two marks for a plot." in desk.html and "my drawing" in desk.html
     desk.save({"score": "2", "comment": ""})
     assert marks(course, "ps")["ada"].total == 4.5
 
 
-def test_marking_in_jupyterlab(course):
-    notebook = write_notebook(course, LAB1).relative_to(course.root)
-    with jupyterlab(course.root, notebook) as page:
-        page.keyboard.press("Shift+Enter")
-        view = page.locator("form:has(#notice)")
-        expect(view.locator("#answer")).to_be_visible(timeout=90_000)
-        expect.set_options(timeout=30_000)
-        expect(view).to_be_focused()
+def test_two_markers_with_one_login_get_a_notebook_each(course):
+    first, second = Claim(course), Claim(course)
+    path = write_notebook(course, LAB1, first)
+    assert write_notebook(course, LAB1, second) != path
+    first.drop()
+    assert write_notebook(course, LAB1, Claim(course)) == path
 
-        def save(*keys, left):
-            assert is_inert(page, "form:has(#notice)")
-            for key in (*keys, "Enter"):
-                page.keyboard.press(key)
-            expect(view.locator("nav button").first).to_contain_text(left)
 
-        save("1", "c", *"Say why 2", left="2 left")
-        view.get_by_role("button", name="Say why 2").click()
-        view.locator(".point").nth(1).click()
-        save(left="1 left")
-        page.keyboard.press("ArrowLeft")
-        expect(view.locator("[name=point2]")).to_be_checked()
-        page.keyboard.press("1")
-        page.keyboard.press("Enter")
-        expect(view.locator("#notice")).to_have_text("Saved 2 of 2.")
-        save(left="done")
-        found = [m for s in marks(course).values() for m in s.marks if m.manual]
-        expected = [(0, ""), (1, "Say why 2"), (2, "Say why 2")]
-        assert sorted((mark.score, mark.comment) for mark in found) == expected
+def mark_as(user, group, root, both_have_one):
+    os.setgroups([group])
+    os.setgid(user)
+    os.setuid(user)
+    os.umask(0o077)
+    os.environ["LOGNAME"] = f"marker{user}"
+    course = Course.open(root)
+    write_notebook(course, LAB1, Claim(course))
+    desk = desk_at(course)
+    both_have_one.wait(120)
+    while on_screen(desk):
+        tick(desk, 1)
 
-        view.get_by_role("button", name="Needs attention").click()
-        view.get_by_role("button", name="Open").click()
-        view.get_by_role("button", name="page.html").click()
-        expect(view.locator("#viewer")).to_contain_text("My page")
-        assert is_inert(page, "form:has(#notice)")
-        view.get_by_role("button", name="scan.pdf").click()
-        expect(view.locator("#viewer iframe[src^='blob:']")).to_be_visible()
-        view.get_by_role("button", name="Resolved").click()
-        expect(view.locator("#notice")).to_contain_text("Give a score")
-        boxes = view.locator("[name^=score]").all()
-        for score_box in boxes:
-            score_box.fill("0")
-        boxes[0].fill("2.5")
-        boxes[0].blur()
-        view.get_by_role("button", name="page.html").click()
-        expect(view.locator("#viewer")).to_contain_text("My page")
-        assert (marks(course)["scan"].so_far, marks(course)["scan"].total) == (2.5, None)
-        view.get_by_role("button", name="Resolved").click()
-        expect(view).to_contain_text("Nothing needs attention")
-    assert marks(course)["scan"].total == 2.5
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can change user")
+def test_two_markers_with_their_own_logins(course):
+    users, group, context = (61001, 61002), 61000, multiprocessing.get_context("fork")
+    with tempfile.TemporaryDirectory() as folder:
+        root = shutil.copytree(course.root, folder, dirs_exist_ok=True)
+        with Path(root, "nbgrader_config.py").open("a") as settings:
+            settings.write("\nc.CourseDirectory.groupshared = True\n")
+        for path in [Path(root), *Path(root).rglob("*")]:
+            os.chown(path, 0, group)
+            path.chmod(0o2770 if path.is_dir() else 0o660)
+        # Python itself may be where only root can read it, so all that is needed is loaded first.
+        write_notebook(course, LAB1, Claim(course))
+        desk = desk_at(course)
+        while on_screen(desk):
+            tick(desk, 1)
+        barrier = context.Barrier(2)
+        markers = [
+            context.Process(target=mark_as, args=(user, group, Path(root), barrier))
+            for user in users
+        ]
+        for marker in markers:
+            marker.start()
+        for marker in markers:
+            marker.join()
+        assert [marker.exitcode for marker in markers] == [0, 0]
+        everyone = marks(Course.open(Path(root))).values()
+        given = [m.marker.by for submission in everyone for m in submission.marks if m.manual]
+    assert set(given) == {f"marker{user}" for user in users} and len(given) == 3 * len(WRITTEN) - 1
+
+
+def test_the_median_answer_takes_two_keys(built_course, tmp_path):
+    """CLASS=300 with pytest's -s prints the figures in docs/marking.md."""
+    course = Course.open(shutil.copytree(built_course.root, tmp_path / "a course"))
+    everyone = written_class(int(os.environ.get("CLASS", 16)))
+    hand_in(course, everyone)
+    desk, last, presses, seconds = desk_at(course), {}, [], []
+    while item := on_screen(desk):
+        seen = desk.shown[item]
+        question = seen.mark.question
+        wanted = everyone[item.student][question.key]
+        comments = desk.pile.comments(item.question, seen.version)
+        keys = keys_for(wanted, len(question.scheme), last.get(question.key), comments)
+        presses += [len(keys)] + [0] * (len(desk.shown) - 1)
+        last[question.key], start = wanted, time.process_time()
+        tick(desk, *wanted.points, comment=wanted.comment)
+        seconds.append(time.process_time() - start)
+    for student, submission in marks(course).items():
+        for mark in (mark for mark in submission.marks if mark.question.by_hand):
+            wanted = everyone[student][mark.question.key]
+            assert (mark.score, mark.comment) == (len(wanted.points), wanted.comment)
+    on_show = [count for count in presses if count]
+    print(f"{len(presses)} answers on {len(on_show)} screens, {statistics.mean(presses):.1f} keys")
+    print(f"each; {on_show.count(2) / len(on_show):.0%} of screens took two keys; the next answer")
+    print(f"took {statistics.median(seconds):.3f} s, and at most {max(seconds):.3f} s")
+    assert statistics.median(on_show) == 2
