@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
 from bayeslabs.mark.claims import Claim
 from bayeslabs.mark.command import write_notebook
@@ -19,12 +18,13 @@ from bayeslabs.mark.desk import Desk
 from bayeslabs.mark.entry import Refused
 from bayeslabs.mark.pile import Item
 from bayeslabs.model.standing import Status
-from bayeslabs.renumber import command as renumber
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from demo.work import LAB1, LAB2, bank, mistaken
+from demo.work import LAB1, bank, mistaken
+from tests import tiny_lab
 from tests.small_class import SLIP, WRITTEN, drawing, graded_class, ordinary_assignment
-from tests.support import finished, give, insert_after, marks, new_cell, released, submit
+from tests.support import cell, finished, give, insert_after, marks, new_cell, released, submit
+from tests.tiny_lab import TINY
 from tests.written_class import hand_in, keys_for, written_class
 
 FIRST = WRITTEN[0]
@@ -49,6 +49,13 @@ def tick(desk, *points, **fields):
     desk.save({**ticks, "twins": "on", **fields})
 
 
+def scheme_form(desk, *worths):
+    form = {"marks-new": "", "text-new": "", "note-new": ""}
+    for point, worth in zip(desk.edited.scheme, worths, strict=True):
+        form |= {f"marks-{point.id}": worth, f"text-{point.id}": point.text, f"note-{point.id}": ""}
+    return form
+
+
 def mark_of(course, item):
     return next(m for m in marks(course)[item.student].marks if m.question.id == item.question)
 
@@ -70,12 +77,28 @@ def test_two_markers_share_a_class_and_see_no_blank_answer(course):
     assert [s.status for s in marks(course).values()] == [Status.GRADED] * 3 + [Status.ATTENTION]
 
 
-def test_a_name_at_the_top_of_the_notebook_is_not_shown_unasked(course):
-    signed = insert_after(finished(course, LAB2), "title", new_cell("By Ada Example", "markdown"))
-    submit(course, "ada", signed, LAB2)
-    grade_class(course, LAB2)
-    shown, _, folded = desk_at(course, LAB2).html.partition('<details id="rest" >')
+def test_a_name_at_the_top_of_the_notebook_is_not_shown_unasked(tiny):
+    name = new_cell("By Ada Example", "markdown")
+    tiny_lab.submit(tiny, "ada", insert_after(tiny_lab.work(tiny), "title", name))
+    tiny_lab.grade(tiny)
+    shown, _, folded = desk_at(tiny, TINY).html.partition('<details id="rest" >')
     assert "Ada" not in shown and "By Ada Example" in folded.partition("</details>")[0]
+
+
+def test_an_answer_written_in_the_wrong_place_can_be_read_and_marked(tiny):
+    stray = new_cell("They add up because each wait is a length of time. " * 2, "markdown")
+    tiny_lab.submit(tiny, "ada", insert_after(tiny_lab.work(tiny, why=None), "title", stray))
+    tiny_lab.grade(tiny)
+    desk = desk_at(tiny, TINY)
+    desk.student("ada")
+    assert "look here" in desk.html
+    desk.open(1)
+    assert "a length of time" in desk.html.partition('<details id="rest" open>')[2]
+    tick(desk, 1, 2)
+    assert (
+        tiny_lab.marks(tiny)["ada"].unmarked == ["how"]
+        and not desk.pile.submissions["ada"].problems
+    )
 
 
 def test_going_back_to_an_answer_that_another_marker_has(course):
@@ -131,7 +154,9 @@ def test_only_the_same_words_about_the_same_results_are_marked_once(course):
         submit(course, student, finished(course, **same))
     submit(course, "slip", finished(course, **same, **slip))
     for student in "photo", "photo2":
-        submit(course, student, {f"{LAB1}.ipynb": finished(course, **same), "p.png": drawing("png")})
+        submit(
+            course, student, {f"{LAB1}.ipynb": finished(course, **same), "p.png": drawing("png")}
+        )
     grade_class(course, LAB1)
     desk, question = desk_at(course), f"{LAB1}/{FIRST}"
     for student in "slip", "photo":
@@ -146,30 +171,32 @@ def test_only_the_same_words_about_the_same_results_are_marked_once(course):
     assert {s: n for s, n in scores.items() if n is not None} == {"ada": 1, "ada2": 1, "ada3": 2}
 
 
-def test_each_student_is_marked_on_their_own_numbers(course):
-    key, same = "composite_conclusion", "The null is now more probable."
-    submit(course, "ada", finished(course, **{key: same}))
-    renumber.run(course, LAB1, seed=3)
-    build(course, LAB1)
-    submit(course, "resit", finished(course, **{key: same}))
-    grade_class(course, LAB1)
-    desk, models = desk_at(course), {}
-    for student in "ada", "resit":
-        desk.answer(student, f"{LAB1}/{key}")
+def test_each_student_is_marked_on_their_own_numbers(tiny):
+    tiny_lab.edit(tiny, "why", "Names the operation.", "Gets {{sum(WAITS)}}.")
+    for student, waits in ("ada", "2, 3, 7"), ("resit", "20, 30, 7"):
+        numbers = {"source": f"### NUMBERS: DECLARED\nWAITS = [{waits}]"}
+        tiny_lab.rebuild(tiny, lambda source, new=numbers: cell(source, "numbers").update(new))
+        tiny_lab.submit(tiny, student, tiny_lab.work(tiny))
+    tiny_lab.grade(tiny)
+    desk = desk_at(tiny, TINY)
+    desk.scheme(f"{TINY}/why")
+    desk.save_scheme(scheme_form(desk, "1.5", "1.5") | {f"note-{desk.edited.scheme[0].id}": "Add."})
+    for student, total in ("ada", 12), ("resit", 57):
+        desk.answer(student, f"{TINY}/why")
         assert len(desk.shown) == 1
-        models[student] = desk.html.partition('id="model"')[2]
-    assert "0.836" in models["ada"] and "0.836" not in models["resit"]
+        assert f"The model why of {total}." in desk.html and f"Gets {total}." in desk.html
 
 
 def test_everyone_with_a_point_follows_it_after_the_marker_is_told(course):
     desk = desk_at(course)
-    item, scheme = on_screen(desk), desk.shown[on_screen(desk)].mark.question.scheme
+    item = on_screen(desk)
     tick(desk, 1)
     staying = on_screen(desk)
     desk.scheme(item.question)
-    form = {"marks-new": "-0.5", "text-new": "Calls it a p-value.", "note-new": "It is not."}
-    for point, worth in zip(scheme, ("1.5", "0.5"), strict=True):
-        form |= {f"marks-{point.id}": worth, f"text-{point.id}": point.text, f"note-{point.id}": ""}
+    form = scheme_form(desk, "1.5", "0.5") | {
+        "marks-new": "-0.5",
+        "text-new": "Calls it a p-value.",
+    }
     with pytest.raises(Refused, match="1 gain, 0 lose"):
         desk.save_scheme(form)
     assert mark_of(course, item).score == 1

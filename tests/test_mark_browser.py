@@ -18,7 +18,10 @@ from tests.test_mark import desk_at, tick
 class Marker:
     def __init__(self, page):
         self.page, self.view = page, page.locator("#desk")
-        self.notice, self.comment = self.view.locator("#notice"), self.view.locator("[name=comment]")
+        self.notice, self.comment = (
+            self.view.locator("#notice"),
+            self.view.locator("[name=comment]"),
+        )
 
     def start(self):
         self.page.locator(".jp-CodeCell .cm-content").first.click()

@@ -53,7 +53,11 @@ def test_saving_a_mark_as_it_is_shown_changes_nothing(marking):
 def test_only_what_was_changed_in_a_scheme_is_an_edit():
     form = {"marks-new": "", "text-new": "", "note-new": ""}
     for point in SCHEME:
-        form |= {f"marks-{point.id}": "0.67", f"text-{point.id}": point.text, f"note-{point.id}": ""}
+        form |= {
+            f"marks-{point.id}": "0.67",
+            f"text-{point.id}": point.text,
+            f"note-{point.id}": "",
+        }
     assert scheme_edits(QUESTION, SCHEME, form) == []
     form |= {"marks-b": "1", "marks-new": "-0.5", "text-new": "Calls it a p-value."}
     changed, added = scheme_edits(QUESTION, SCHEME, form)

@@ -86,7 +86,16 @@ SENTENCES = {
         },
     ),
 }
-OPENINGS = ["", "", "", "I think that ", "From my output, ", "Clearly ", "Also, ", "As in lectures, "]
+OPENINGS = [
+    "",
+    "",
+    "",
+    "I think that ",
+    "From my output, ",
+    "Clearly ",
+    "Also, ",
+    "As in lectures, ",
+]
 PADDING = [
     "I was not sure about this one",
     "The bank should find this useful",
@@ -95,7 +104,10 @@ PADDING = [
     "This surprised me at first",
     "It took me a while to get this to run",
 ]
-PAIRS, ONE_OFFS = 0.08, 0.05  # who copy a partner's answers; answers that need a comment of their own
+PAIRS, ONE_OFFS = (
+    0.08,
+    0.05,
+)  # who copy a partner's answers; answers that need a comment of their own
 
 
 @dataclass(frozen=True)

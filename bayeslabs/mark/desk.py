@@ -124,7 +124,11 @@ class Desk:
         return None
 
     def _show_answer(self, item: Item) -> None:
-        pile, seen, submission = self.pile, self.pile.seen(item), self.pile.submissions[item.student]
+        pile, seen, submission = (
+            self.pile,
+            self.pile.seen(item),
+            self.pile.submissions[item.student],
+        )
         twins, is_free = [], True
         if seen.mark.answer:
             self.last_shown[item.question] = pile.gist(item)

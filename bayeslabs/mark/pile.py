@@ -31,6 +31,7 @@ class Pile:
         self._unmarked: dict[str, list[Item]] = {}
         self._gists: dict[str, tuple[Grading | None, dict[str, Gist]]] = {}
         self._read_up_to = 0
+        self.name = book.lab.name  # which refuses a lab that is not built
         self.read_class()
 
     def read_class(self) -> None:

@@ -52,6 +52,14 @@ class PointEdit:
     point: Point
     replaces: Point | None = None  # as it stood in the source; a change there ends this edit
 
+    def applied_to(self, own: Point | None) -> Point:
+        """Words that the marker left alone stay a release's own, since they quote its numbers."""
+        if own is None or self.replaces is None:
+            return self.point
+        text = own.text if self.point.text == self.replaces.text else self.point.text
+        note = own.note if self.point.note == self.replaces.note else self.point.note
+        return replace(self.point, text=text, note=note)
+
 
 @dataclass(frozen=True)
 class Lab:
@@ -73,10 +81,11 @@ class Lab:
         return tuple(map(self._with_edits, release.questions))
 
     def _with_edits(self, question: Question) -> Question:
-        edited = {e.point.id: e.point for e in self._standing_edits if e.question == question.id}
-        if not edited:
+        edits = {e.point.id: e for e in self._standing_edits if e.question == question.id}
+        if not edits:
             return question
-        points = {point.id: point for point in question.scheme} | edited
+        points = {point.id: point for point in question.scheme}
+        points |= {name: edit.applied_to(points.get(name)) for name, edit in edits.items()}
         return replace(question, scheme=tuple(points.values()))
 
     @cached_property

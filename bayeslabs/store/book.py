@@ -100,6 +100,11 @@ class Book:
             self.gradebook.db.rollback()
         return reading.submissions()
 
+    def changed_since(self, number: int) -> tuple[int, set[str]]:
+        """The number to ask with next time, and whose records are new. "" is the whole class."""
+        changes = self.ledger.latest_changes(self.name, number)
+        return max(changes.values(), default=number), set(changes)
+
     def as_last_graded(self, records: Iterable[Record]) -> list[Submission]:
         """Whatever has been handed in or corrected since."""
         graded = {record.student: record for record in records if record.gradings}

@@ -102,6 +102,12 @@ class Ledger:
         query = query.where(RECORDS.c.kind.in_([kind.__name__ for kind in kinds]))
         return self.gradebook.db.scalar(query) or 0
 
+    def latest_changes(self, lab: str, after: int) -> dict[str, int]:
+        """The number of each student's last record, if it is above `after`."""
+        query = select(RECORDS.c.student, func.max(RECORDS.c.number)).filter_by(lab=lab)
+        query = query.where(RECORDS.c.number > after).group_by(RECORDS.c.student)
+        return dict(self.gradebook.db.execute(query).all())
+
     def keep(self, files: dict[str, bytes]) -> dict[str, str]:
         """Store files, and return each name with its digest."""
         digests = {name: digest(content) for name, content in files.items()}
