@@ -69,8 +69,8 @@ BREAKAGES = {
     r"\(f2\), line 1: it stops with NameError": ("f2", "def f2(", "oops\ndef f2("),
     r"\(waiting_times\), line 2: it stops with FileNotFoundError[^\n]*$": (
         "waiting_times",
-        "x = ",
-        "import os\nos.stat('waits.csv')\nx = ",
+        "BANK",
+        "BANK\nnp.loadtxt('waits.csv')",  # the data take five lines in the release, and one here
     ),
     r"\(simple_setup_test\): a blank notebook earns 0.5": ("waiting_times", "x = ", "n = 30\nx = "),
     r"\(f_test\), line 2: No end hidden tests": ("f_test", "### END HIDDEN TESTS", ""),
@@ -110,9 +110,15 @@ BREAKAGES = {
         '"nbgrader": {',
         '"tags": ["display-only"], "nbgrader": {',
     ),
+    "would show students '### NUMBERS DRAW'": ("numbers-draw", "NUMBERS:", "NUMBERS"),
+    r"Summary.*, line 1: {{P0}} cannot": ("recap", "Summary", "Summary {{P0}}"),
     "would show students '### BEGIN HIDDEN TEST'": ("f_test", "HIDDEN TESTS", "HIDDEN TEST"),
     "needs `from bayeslabs.expect import expect`": ("summary_test", "from bayeslabs.expect", "#"),
-    r"\(grid_test\).*NameError": ("grid_test", 'expect("grid1")', 'oops\nexpect("grid1")'),
+    r"\(grid_test\).*NameError.* on line 3": (
+        "grid_test",
+        'expect("grid1")',
+        'oops\nexpect("grid1")',
+    ),
 }
 
 
@@ -126,6 +132,15 @@ def test_a_faulty_lab_is_refused_and_nothing_changes(course, cause):
         contents(course.root / "release"),
         (course.root / "gradebook.db").read_bytes(),
     ) == before
+
+
+def test_an_answer_with_neither_its_type_nor_its_markers_is_pointed_out(course):
+    path = course.folder("source", LAB1) / f"{LAB1}.ipynb"
+    source = read_notebook(path)
+    cell(source, "histogram").update(metadata={}, source="hist_ax = plt.gca()")
+    path.write_text(json.dumps(source))
+    with pytest.raises(CourseError, match=r"no answer above it.* the id histogram"):
+        build(course, LAB1)
 
 
 def test_a_mistake_that_gives_the_right_answer_is_warned_of(course, caplog):

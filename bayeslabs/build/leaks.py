@@ -23,13 +23,14 @@ SHORTEST_SECRET = 30  # characters; anything shorter turns up by chance
 def leaks(notebooks: dict[str, Stripped], files: dict[str, bytes], sure: bool) -> Iterator[str]:
     """With `sure`, only what no instructor could mean to release."""
     removed = (secret for stripped in notebooks.values() for secret in _secrets(stripped))
-    secrets = [] if sure else [*_reference_functions(), *removed]
+    candidates = [] if sure else [*_reference_functions(), *removed]
+    secrets = [(name, s) for name, s in candidates if sum(map(len, s)) >= SHORTEST_SECRET]
     for place, text in _texts(files):
         if found := TELLTALES.search(text) or (None if sure else SCHEME.search(text)):
             yield f"{place} would show students {found[0].strip()!r}."
-        lines = _lines(text)
+        lines = _lines(text) if secrets else set()
         for name, secret in secrets:
-            if sum(map(len, secret)) >= SHORTEST_SECRET and all(s in lines for s in secret):
+            if secret <= lines:
                 yield f"{place} would show students {name}."
 
 

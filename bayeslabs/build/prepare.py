@@ -1,6 +1,7 @@
 """Every file of a lab's release, made in memory, if the lab passes all the checks."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import nbformat
@@ -14,7 +15,7 @@ from bayeslabs.build.strip import Stripped, strip
 from bayeslabs.build.trial import try_out
 from bayeslabs.files import CHECKS
 from bayeslabs.model.question import Question
-from bayeslabs.notebooks.cells import Notebook, is_answer, is_python
+from bayeslabs.notebooks.cells import Notebook, is_answer, is_python, read_notebook
 from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.questions import questions_in
 from bayeslabs.notebooks.sections import write_marks_in_headings
@@ -44,10 +45,12 @@ def prepare(course: Course, lab: str) -> Prepared:
     course.require(lab)
     limits = limits_for(course)
     limits = replace(limits, confine=limits.confine and not why_unavailable())  # it is our own code
-    launcher_for(limits)  # it loads its libraries while the notebooks are stripped
     sources = sorted(course.folder("source", lab).glob("*.ipynb"))
-    notebooks = {path.stem: strip(course, lab, path) for path in sources}
     files = {name: path.read_bytes() for name, path in course.source_files(lab).items()}
+    # The server loads its libraries while the notebooks are stripped, which names a damaged one.
+    with suppress(ValueError, LookupError, TypeError):
+        launcher_for(limits, libraries_of(map(read_notebook, sources), [], files))
+    notebooks = {path.stem: strip(course, lab, path) for path in sources}
     is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     for stripped in notebooks.values() if is_lab else ():
         _finish_text(stripped.released)
@@ -56,7 +59,6 @@ def prepare(course: Course, lab: str) -> Prepared:
         stripped.released["metadata"].setdefault("bayeslabs", {}).update(lab=lab, release=name)
     if is_lab:
         files = student_kit(lab, {stem: nb.source for stem, nb in notebooks.items()}, files) | files
-    launcher_for(limits, libraries_of((each.source for each in notebooks.values()), [], files))
     written = {
         f"{s}.ipynb": nbformat.writes(nb.released).encode() + b"\n" for s, nb in notebooks.items()
     }

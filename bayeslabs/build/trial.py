@@ -4,6 +4,7 @@ import copy
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -114,7 +115,8 @@ def _stopped(stripped: Stripped, cell: Cell, error: dict[str, Any]) -> str:
 def _faults_when_blank(session: Session, stripped: Stripped, stub: str) -> Iterator[str]:
     answers = filter(is_answer, stripped.released["cells"])
     stubs = {grade_id(cell): cell["source"].replace(RAISE, stub) for cell in answers}
-    run = Runner(session, stripped.suite, files=session.files).run(_answered(stripped, stubs))
+    suite = replace(stripped.suite, solutions={})  # with none, there is no second run
+    run = Runner(session, suite, files=session.files).run(_answered(stripped, stubs))
     unscored: list[str] = []
     scores = score(run, unscored)
     for test in filter(is_test, run.notebook["cells"]):
