@@ -44,7 +44,7 @@ def test_a_raise_line_is_named_when_it_is_in_the_way(after):
     stub, right = "# YOUR CODE HERE\nraise NotImplementedError()\n", RIGHT["simple_setup"]
     assert after("simple_setup", stub)[0] == "blank"
     state, text = after("simple_setup", stub + right)
-    assert state == "wrong" and "`raise NotImplementedError()`, above your code" in text
+    assert state == "wrong" and "`raise NotImplementedError()`, so nothing below ran" in text
     assert "not defined" not in text
     state, text = after("simple_setup", right + stub)
     assert state == "right" and "delete the `raise` line" in text

@@ -41,7 +41,7 @@ def judged(test, typed=(), **names):
 
 
 def checked(test, solution, **names):
-    public = public_copy({"metadata": {}}, judged(test, check=print, **solution))
+    public = public_copy({"metadata": {}}, judged(test, check=print, **solution), [])
     return verdict(json.loads(json.dumps(public)), Namespace(names))
 
 
@@ -229,7 +229,7 @@ def test_nothing_in_a_variable_makes_check_or_grading_raise():
     tests = [(test, {"a": np.arange(9.0), "b": 2})]
     tests += [(case[0], {"a": case[1][0]}) for case in CASES.values()]
     for each, solution in tests:
-        public = public_copy({"metadata": {}}, judged(each, check=print, **solution))
+        public = public_copy({"metadata": {}}, judged(each, check=print, **solution), [])
         for odd in oddities():
             assert verdict(public, Namespace({"a": odd, "b": 2}))[0] in ("wrong", "blank")
             assert "right" not in states(judged(each, a=odd, b=2))

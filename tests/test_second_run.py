@@ -129,12 +129,20 @@ def test_it_runs_only_as_far_as_a_mark_could_change(built_course):
     assert attempt(built_course, LAB1, unrelated).repeated == []
     repeated = attempt(built_course, LAB1, answers(LAB1, f=None)).repeated
     assert repeated[-1] == bank(LAB1)["grid_plot"]["right"][0].strip()
+    assert not any("hist_ax" in source for source in repeated)
 
 
 def test_an_endless_loop_is_not_run_again_and_costs_only_its_exercise(built_course):
     made = attempt(built_course, LAB1, answers(LAB1, f2="while True:\n    pass"), seconds=1.5)
     assert made.lost == {"f2": 3}
     assert not any("while True" in source for source in made.repeated)
+
+
+def test_an_answer_that_crashes_by_itself_gains_nothing(built_course):
+    given = answers(
+        LAB1, f2=None, composite_p0="import os\np0 = f2 and 1\nos._exit(1)\np0 = f2(x, 0.3, 2, 4)"
+    )
+    assert attempt(built_course, LAB1, given).lost == {"f2": 3, "composite_p0": 1}
 
 
 def test_a_test_whose_cell_the_release_lacked_still_defines_its_names(built_course):

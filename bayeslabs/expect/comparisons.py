@@ -36,6 +36,10 @@ class Comparison:
     exact: Callable[[Any], Pattern | None] = lambda _: None
     strict: bool = False  # a mistake counts even if what is right is there too
 
+    @property
+    def is_plot(self) -> bool:
+        return self.form is _plot
+
 
 def values(digits: int, within: float = 0) -> Comparison:
     """Numbers, text, or anything made of them."""
@@ -125,6 +129,11 @@ def bars(digits: int, within: float) -> Comparison:
 
 def _plot(_answer: Any) -> Form:
     return Form("plot")
+
+
+def whole_plot() -> Comparison:
+    """The answer is a pattern already."""
+    return Comparison(_plot, lambda pattern: pattern, lambda _: None)
 
 
 def ready_made(form: Form) -> Comparison:

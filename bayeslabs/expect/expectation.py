@@ -240,12 +240,12 @@ class Expectation:
         self._value(comparison, heights, otherwise, _listed(mistakes), follows)
 
     def shows_histogram(self, data: Any, otherwise: str) -> None:
-        self._value(ready_made(Form("plot")), Histogram(np.asarray(data).tolist()), otherwise)
+        self._value(comparisons.whole_plot(), Histogram(np.asarray(data).tolist()), otherwise)
 
     def is_labelled(self, *, x_units: str = "", y_units: str = "") -> None:
         """An Axes with a title and axis labels, which contain any text given for their units."""
         units = {"x-axis label": x_units, "y-axis label": y_units}
-        self._value(ready_made(Form("plot")), Labels(units), "")
+        self._value(comparisons.whole_plot(), Labels(units), "")
 
     # Handing the part to the judge
 

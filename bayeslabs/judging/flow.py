@@ -24,7 +24,7 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
-    @property
+    @functools.cached_property
     def defines_function(self) -> bool:
         return any(isinstance(node, FUNCTIONS) for node in ast.walk(self.node))
 
@@ -41,6 +41,10 @@ def statements(source: str) -> tuple[Statement, ...]:
 
 def changed_by(source: str) -> set[str]:
     return {name for statement in statements(source) for name in statement.changes}
+
+
+def assigned_by(source: str) -> set[str]:
+    return {name for statement in statements(source) for name in _assigned(statement.node)}
 
 
 def read_by(source: str) -> set[str]:

@@ -16,6 +16,10 @@ class Step:
     relies_on: frozenset[str]  # the wrong or overwritten variables that it may have used
     overwrote: frozenset[str]  # the lab's given variables, such as its data, that it changed
 
+    @property
+    def is_answer(self) -> bool:
+        return not (self.is_given or self.is_own)
+
 
 @dataclass
 class Exercise:
@@ -25,6 +29,7 @@ class Exercise:
     variables: set[str] = field(default_factory=set)  # those that it asks for
     missed: set[str] = field(default_factory=set)  # those of them that are not right
     relies_on: frozenset[str] = frozenset()  # empty if the student has not attempted it
+    only_draws: bool = False  # all that it asks for is plots
 
 
 def missed_variables(judge: Judge) -> set[str]:

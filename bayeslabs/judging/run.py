@@ -176,6 +176,7 @@ class Runner:
         findings, steps = weighed(self.judge.findings), exercise.steps + exercise.mending
         exercise.variables = {name for part in self.judge.parts for name in part.variables}
         exercise.missed = missed_variables(self.judge)
+        exercise.only_draws = all(part.comparison.is_plot for part in self.judge.parts)
         if key in self.attempts:
             findings = given_how_it_ran(findings, self.attempts[key])
             exercise.missed = exercise.variables if self.attempts[key].fault else exercise.missed

@@ -8,13 +8,13 @@ is right, or else which of the lab's listed mistakes it shows: no value, output 
 """
 
 import contextlib
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from bayeslabs.expect.judge import Judge
 from bayeslabs.expect.repeats import charge_once
+from bayeslabs.judging.flow import assigned_by, read_by
 from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests
 from bayeslabs.judging.record import Exercise, Step, missed_variables
 from bayeslabs.judging.stand_in import stand_in
@@ -57,29 +57,37 @@ class SecondRun:
         improved = dict(findings)
         with contextlib.suppress(GivenUp, FaultyTest):  # the first run's results stand for the rest
             for number, exercise in enumerate(exercises, 1):
-                self._run(exercise.steps)
-                if exercise.relies_on and exercise.test in findings:
+                first, later = findings.get(exercise.test), exercises[number:]
+                if _is_needless(exercise, first or [], later):
+                    self._run([s for s in exercise.steps + exercise.mending if not s.is_answer])
+                    continue
+                has_faulted = self._run(exercise.steps)
+                if exercise.relies_on and first and not has_faulted:
                     self._judge(exercise)
-                    improved[exercise.test] = self._better(exercise, findings[exercise.test])
+                    improved[exercise.test] = self._better(exercise, first)
                     missed = missed_variables(self.judge)
-                else:  # nothing that it uses has changed
+                else:
                     self._run(exercise.mending)
                     missed = exercise.missed
-                if number < len(exercises):
-                    self._put_right(exercise, missed & self._used_apart_from(exercise, exercises))
+                if later:
+                    self._put_right(exercise, missed)
         return improved
 
-    def _run(self, steps: list[Step]) -> None:
+    def _run(self, steps: list[Step]) -> bool:
+        """Whether an answer among them crashed Python or ran into a limit."""
+        has_faulted = False
         for step in steps:
-            if step.faulted and not step.relies_on:
-                continue  # it would only use up its time again
+            if step.faulted and not step.relies_on:  # it would only use up its time again
+                has_faulted |= step.is_answer
+                continue
             self.sources.append(step.source)
-            self.session.run(step.source, resume=True)
+            has_faulted |= bool(self.session.run(step.source, resume=True).fault) and step.is_answer
             if step.is_given:
                 self.given.append((step.source, ()))
             if step.overwrote:
                 self.overwritten |= step.overwrote
                 self.session.run(stand_in(set(step.overwrote), self.given), test=True)
+        return has_faulted
 
     def _judge(self, exercise: Exercise) -> None:
         previous = self.judge
@@ -97,17 +105,6 @@ class SecondRun:
         self.solved.append((solution, exercise.variables))
         for name in missed:
             self.judge.earlier.pop(name, None)
-
-    def _used_apart_from(self, exercise: Exercise, exercises: list[Exercise]) -> set[str]:
-        """The words of all the other code. A plot that nothing uses need not be drawn."""
-        code = []
-        for other in exercises:
-            code += [step.source for step in other.mending]
-            if other is not exercise:
-                code += [step.source for step in other.steps]
-                code.append(self.solutions.get(exercise_key(other.test), ""))
-                code.append(self.tests.sources.get(other.test, ""))
-        return set(re.findall(r"\w+", "\n".join(code)))
 
     def _better(self, exercise: Exercise, first: list[Finding]) -> list[Finding]:
         """Everything here is made of the lab's words and the first run's findings."""
@@ -128,6 +125,17 @@ class SecondRun:
             else:
                 better.append(before)
         return better
+
+
+def _is_needless(exercise: Exercise, first: list[Finding], later: list[Exercise]) -> bool:
+    """A plot that cannot gain, and whose cell gives later cells nothing, need not be drawn."""
+    if not exercise.only_draws or (exercise.relies_on and not has_full_marks(first)):
+        return False
+    answers = [step for step in exercise.steps if step.is_answer]
+    others = [step for step in exercise.steps if step.is_own] + exercise.mending
+    others += [step for each in later for step in each.steps + each.mending]
+    set_here = exercise.variables.union(*(assigned_by(step.source) for step in answers))
+    return not any(set_here & read_by(step.source) for step in others)
 
 
 def _listed(names: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Questions about Python source that can be answered without running it."""
 
 import ast
+import functools
 import re
 import warnings
 from collections.abc import Mapping
@@ -43,6 +44,7 @@ def is_typed_in(name: str, sources: list[str]) -> bool:
     return False
 
 
+@functools.lru_cache(maxsize=2000)
 def _assignments(source: str) -> dict[str, ast.AST]:
     """The value of each name; or the whole statement, if a loop or `+=` changes the name."""
     found: dict[str, ast.AST] = {}

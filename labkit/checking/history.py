@@ -4,14 +4,10 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
-
-from .work import error_text
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class CellRun:
+class CellRun(NamedTuple):
     source: str
     error: str  # as "Type: message"
 
@@ -32,6 +28,13 @@ runs: deque[CellRun] = deque(maxlen=1000)
 def last_to_set(names: Iterable[str]) -> CellRun | None:
     wanted = set(names)
     return next((run for run in reversed(runs) if run.sets(wanted)), None)
+
+
+def error_text(error: BaseException) -> str:
+    try:
+        return f"{type(error).__name__}: {error}"[:500]
+    except Exception:  # the student's own class of error may not print
+        return f"{type(error).__name__}: "
 
 
 def _record(result: Any) -> None:

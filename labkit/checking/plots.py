@@ -96,7 +96,8 @@ class Labels(Pattern):
         for part, unit in self.units.items():
             if part not in missing and unit.casefold() not in value[part].casefold():
                 needs.append(f"the units in its {part}")
-        said = f"still needs {' and '.join(needs)}." if needs else ""
+        listed = " and ".join(filter(None, [", ".join(needs[:-1]), *needs[-1:]]))
+        said = f"still needs {listed}." if needs else ""
         if assigned := [SETTERS[part] for part in missing if part in value["assigned"]]:
             said += f' Call `{assigned[0]}("...")`, with brackets. Writing `=` does not set it.'
         return said

@@ -16,7 +16,7 @@ FEWEST_EFFECTIVE = 40  # below this, a chain cannot even estimate its own autoco
 
 # Distributions with the parameters that textbooks give them. `stats` is scipy.stats.
 FAMILIES: dict[str, Callable[..., Any]] = {
-    "bernoulli": lambda stats, chance: stats.bernoulli(chance),
+    "bernoulli": lambda stats, chance: stats.binom(1, chance),  # whose kurtosis is in closed form
     "beta": lambda stats, a, b: stats.beta(a, b),
     "binomial": lambda stats, chance, trials: stats.binom(trials, chance),
     "exponential": lambda stats, rate: stats.expon(scale=1 / rate),

@@ -18,7 +18,7 @@ def stopped(who: str, error: str, source: str = "") -> tuple[str, str]:
             f"has a syntax error on line {place[1]}, so none of it ran: {detail[: place.start()]}"
         )
     elif kind == "NotImplementedError":
-        said = "stops at `raise NotImplementedError()`, above your code. Delete that line"
+        said = "stops at `raise NotImplementedError()`, so nothing below ran. Delete that line"
     else:
         said = f"stopped with `{kind}: {detail[:120]}`"
     return f"{who} {said}{'' if said[-1] in '.?' else '.'} {slip}".strip(), slip

@@ -36,8 +36,7 @@ HEADINGS = {
 }
 
 
-def check(key: str, hint: int = 0) -> None:
-    """Say whether exercise `key` is right. For help, add hint=1, then hint=2."""
+def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
     try:
         exercises = json.loads((HELPERS / "checks.json").read_bytes())
     except (OSError, ValueError):
@@ -45,14 +44,14 @@ def check(key: str, hint: int = 0) -> None:
             _show("unchecked", [NO_RULES])
         return
     if not isinstance(key, str) or key not in exercises:
-        names = ", ".join(exercises)
-        _show("unchecked", [f"`check` takes one of these names, in quotes: {names}."])
+        keys = ", ".join(exercises)
+        _show("unchecked", [f"`check` takes one of these names, in quotes: {keys}."])
         return
     exercise = exercises[key]
     if hint:
         _show("hint", _hints(key, exercise["hints"], hint))
         return
-    work = Namespace(sys._getframe(1).f_globals)
+    work = Namespace(names)
     state, lines = _given_how_it_ran(
         exercise, *verdict(exercise, work, _reused(exercises, key, work))
     )

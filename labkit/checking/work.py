@@ -6,6 +6,7 @@ import warnings
 from typing import Any, Protocol
 
 from .arguments import revive
+from .history import error_text
 from .values import Plain, kind_of, plain
 
 __all__ = ["Namespace", "Plain", "Unavailable", "Work"]
@@ -71,10 +72,3 @@ def _read(value: Any, what: str) -> Plain:
             return plain(value)
     except Exception:  # an object can do anything when it is looked at
         raise Unavailable(f"{what} is a {type(value).__name__} that cannot be read.") from None
-
-
-def error_text(error: BaseException) -> str:
-    try:
-        return f"{type(error).__name__}: {error}"[:500]
-    except Exception:  # the student's own class of error may not print
-        return f"{type(error).__name__}: "
