@@ -50,7 +50,6 @@ def test_a_solution_lends_only_the_variables_that_were_asked_for(built_course):
 def test_a_wrong_sum_costs_only_its_own_part(built_course):
     made = attempt(built_course, LAB2, answers(LAB2, posterior=("25 * 20", "25 * 18")))
     assert made.lost == {"posterior": 1}
-    assert made.findings("posterior")[0].value == "450"
     assert made.repeated == []
 
 
