@@ -9,6 +9,8 @@ from contextlib import chdir
 from io import BytesIO
 
 import pytest
+from nbconvert import HTMLExporter
+from nbformat import from_dict
 
 from bayeslabs import cli
 from bayeslabs.grade.command import summary
@@ -56,6 +58,13 @@ def import_too_late(blank):
     return told(insert_after(notebook, "hand_in", "import statistics as st"), "summary")
 
 
+def exported_as_html(blank):
+    notebook = import_too_late(blank)
+    cell(notebook, "summary_test")["outputs"][0]["data"] = {"text/plain": "✓ Right."}
+    notebook["cells"][-1]["id"] = "last"
+    return {"lab.html": HTMLExporter().from_notebook_node(from_dict(notebook))[0]}
+
+
 def from_an_unknown_release(blank):
     notebook = filled(blank, RIGHT | {"prior_odds": "pi0 = 0.8\np0_odds = 0.9534"})
     question = cell(notebook, "prior-odds-question")
@@ -92,6 +101,7 @@ CASES = {
     "code at the foot": (Cause.UNUSED_CODE, code_at_the_foot("code")),
     "code as text": (Cause.UNUSED_TEXT, code_at_the_foot("markdown")),
     "an import too late": (Cause.DISAGREES, import_too_late),
+    "the same, exported": (Cause.DISAGREES, exported_as_html),
     "other numbers": (Cause.OTHER_RELEASE, from_an_unknown_release),
     "another set of questions": (Cause.OTHER_RELEASE, lacking_a_question),
 }
@@ -159,7 +169,8 @@ def test_an_ordinary_class_raises_no_false_alarm(built_course, lab):
         for source in chance.sample(SCRATCH, 3):
             notebook["cells"].insert(chance.randrange(8, len(notebook["cells"])), new_cell(source))
         notebook["cells"].insert(0, new_cell(f"Ada Example, student {seed}, group B", "markdown"))
-        held[seed] = grade_one(built_course, notebook, lab).held
+        idle = {"Untitled.ipynb": {"cells": [new_cell("")]}, "Thumbs.db": "x", "untitled.txt": ""}
+        held[seed] = grade_one(built_course, {f"{lab}.ipynb": notebook, **idle}, lab).held
     assert {seed: why for seed, why in held.items() if why} == {}
 
 

@@ -118,3 +118,9 @@ def test_marks_are_not_upgraded_without_their_release(old):
     shutil.rmtree(old.folder("release", LAB1))
     with pytest.raises(CourseError, match=r"put .* back"):
         build(old, LAB1)
+
+
+def test_a_gradebook_that_a_question_mark_led_astray_is_found(old):
+    moved = Course.open(old.root.rename(old.root.with_name("why? not")))
+    (moved.root / "gradebook.db").rename(old.root.with_name("why"))
+    assert now(moved, "ps") == as_before("ps")

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from bayeslabs.grade.unpack import is_automatic
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.problem import Cause, Problem
@@ -71,7 +72,7 @@ def account(
 ) -> list[Problem]:
     """`rebuilt` has been run, so its cells have their outputs."""
     problems = [
-        *_other_release(rebuilt, losses),
+        *_other_release(rebuilt, submitted, losses),
         *_our_failures(rebuilt.notebook, losses),
         *_unused_text(rebuilt.notebook, losses),
         *_unused_code(rebuilt.notebook, losses, judgements),
@@ -81,7 +82,11 @@ def account(
     return list(dict.fromkeys([*problems, *_told_otherwise(submitted, unaccounted)]))
 
 
-def _other_release(rebuilt: Rebuilt, losses: list[Loss]) -> Iterator[Problem]:
+def _other_release(rebuilt: Rebuilt, submitted: Notebook, losses: list[Loss]) -> Iterator[Problem]:
+    carried, graded_as = (
+        notebook["metadata"].get("bayeslabs", {}).get("release")
+        for notebook in (submitted, rebuilt.notebook)
+    )
     for loss in losses:
         if set(loss.question.comment_cells) & set(rebuilt.lacking):
             detail = "lacks both a question and its answer"
@@ -89,6 +94,8 @@ def _other_release(rebuilt: Rebuilt, losses: list[Loss]) -> Iterator[Problem]:
         elif rebuilt.renumbered and not loss.explained:
             detail = f"has other numbers in {rebuilt.renumbered[0]}"
             yield Problem(Cause.OTHER_RELEASE, loss.question.key, detail)
+        elif carried not in (None, graded_as) and not loss.explained:
+            yield Problem(Cause.OTHER_RELEASE, loss.question.key, "carries another release's id")
 
 
 def _our_failures(notebook: Notebook, losses: list[Loss]) -> Iterator[Problem]:
@@ -205,4 +212,5 @@ def unused_files(files: Mapping[str, bytes], notebooks: list[Notebook]) -> list[
         imported = path.suffix == ".py" and re.search(rf"(import|from|%run).*\b{module}\b", code)
         return bool(imported) or re.search(rf"['\"/]{re.escape(path.stem)}['\".]", code) is not None
 
-    return [name for name in files if name not in shown and not is_named(PurePosixPath(name))]
+    made = (name for name in files if files[name].strip() and not is_automatic(name))
+    return [name for name in made if name not in shown and not is_named(PurePosixPath(name))]

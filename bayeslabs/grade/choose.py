@@ -53,7 +53,7 @@ def choose(lab: str, releases: Sequence[Given], unpacked: Unpacked) -> Chosen:
     for name, notebook in unpacked.notebooks.items():
         if found := _recognised(name, notebook, done_on[name]):
             copies[found[0]].append(found[1])
-        else:
+        elif any(cell["source"].strip() for cell in notebook["cells"]):  # not an idle Untitled
             other = notebook["metadata"].get("bayeslabs", {}).get("lab", lab)
             holds = "is not a notebook of" if other == lab else f"holds {other!r:.60}, not"
             passed_over.append(f"{name} {holds} {lab}.")

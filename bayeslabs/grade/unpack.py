@@ -40,7 +40,8 @@ def unpack(files: dict[str, Path], labs_own: set[str]) -> Unpacked:
                 raise Unreadable(f"the file is over {STUDENT_BYTES // 10**6} MB")
             content = path.read_bytes()
             unpacked.files[name] = content
-            notebooks = dict([] if name in labs_own else notebooks_in(name, content))
+            is_data = name in labs_own or is_automatic(name)
+            notebooks = dict([] if is_data else notebooks_in(name, content))
             if any(len(notebook["cells"]) > MOST_CELLS for notebook in notebooks.values()):
                 raise Unreadable(f"it has over {MOST_CELLS:,} cells")
         except (Unreadable, OSError) as error:
@@ -54,6 +55,12 @@ def unpack(files: dict[str, Path], labs_own: set[str]) -> Unpacked:
                 unpacked.files |= {n: data for n, data in inside.items() if n not in notebooks}
         unpacked.notebooks |= notebooks
     return unpacked
+
+
+def is_automatic(name: str) -> bool:
+    """Left by an editor or a file browser, and not written by the student."""
+    parts = PurePosixPath(name).parts
+    return any(part.startswith(".") for part in parts) or parts[-1] in ("Thumbs.db", "desktop.ini")
 
 
 def _carried(notebook: Notebook) -> dict[str, bytes]:

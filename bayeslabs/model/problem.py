@@ -87,6 +87,7 @@ ALWAYS_HOLDS = {
 WORTH_RETRYING = {
     Cause.OTHER_RELEASE,
     Cause.TEST_FAULT,
+    Cause.NO_SCORE,
     Cause.MISSING_PACKAGE,
     Cause.MISSING_FILE,
     Cause.REFUSED,

@@ -33,15 +33,20 @@ def without_open_comments(page: bytes) -> bytes:
 
 def exported_cells(page: Document) -> list[Cell]:
     """The cells of JupyterLab's layout, or of the classic one that older versions wrote."""
+    passed = {
+        element.attr("id")
+        for element in page.select(CELLS)
+        if any(output.text.strip().startswith("✓ Right") for output in element.select(".jp-OutputArea-output"))
+    }
     # An output can hold any HTML, and the rest is not the student's writing.
     page.remove(".jp-OutputArea, .output_wrapper, .jp-InputPrompt, .prompt, a.anchor-link")
     elements = list(page.select(CELLS))
     for element in elements:  # a tag that a student left open puts later cells inside theirs
         element.extract()
-    return [cell for element in elements if (cell := _cell(element))]
+    return [cell for element in elements if (cell := _cell(element, element.attr("id") in passed - {None}))]
 
 
-def _cell(element: Element) -> Cell | None:
+def _cell(element: Element, passed: bool) -> Cell | None:
     name = element.attr("id") or ""
     known = {"id": name.removeprefix("cell-id=")} if name.startswith("cell-id=") else {}
     if element.matches(".jp-MarkdownCell, .text_cell"):
@@ -49,7 +54,9 @@ def _cell(element: Element) -> Cell | None:
     if code := element.select_one("pre"):
         # The exporter ends code with a line break, and fills an empty cell with a space.
         source = code.text.removesuffix("\n") if code.text.strip() else ""
-        return {**known, "cell_type": "code", "source": source}
+        keys = re.findall(r"check\(['\"](\w+)", source) if passed else []
+        told = [{"metadata": {"bayeslabs": {"key": key, "state": "right"}}} for key in keys]
+        return {**known, "cell_type": "code", "source": source, "outputs": told}
     return None
 
 

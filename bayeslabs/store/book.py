@@ -24,7 +24,7 @@ from bayeslabs.store.course import Course
 from bayeslabs.store.formgrader import Mirrored
 from bayeslabs.store.lateness import charge_for, read_timestamp
 from bayeslabs.store.ledger import Ledger
-from bayeslabs.store.upgrade import upgrade
+from bayeslabs.store.upgrade import recover_gradebook, upgrade
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Reading:
 class Book:
     def __init__(self, course: Course, name: str) -> None:
         self.course, self.name = course, name
+        recover_gradebook(course)
         self.gradebook: Gradebook = course.gradebook()
         self.ledger = Ledger(self.gradebook)
         self._lab: tuple[int, Lab] = -1, Lab(name, {})

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bayeslabs import CourseError
-from bayeslabs.files import digest, files_under
+from bayeslabs.files import digest, files_under, write_whole
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.grading import Grading, Resolution
 from bayeslabs.model.judgement import Answer, Judgement
@@ -43,6 +43,13 @@ from bayeslabs.store.ledger import Ledger
 
 BACKUP = "before-upgrade.zip"
 KEPT = " and its marks are kept."  # how format 1 said that an earlier attempt was on show
+
+
+def recover_gradebook(course: Course) -> None:
+    """Under a folder with ? in its name, format 1 put the gradebook at the part before the ?."""
+    strayed, found, _ = str(course.root).partition("?")
+    if found and Path(strayed).is_file() and not course.has_gradebook():
+        write_whole(course.root / "gradebook.db", Path(strayed).read_bytes())
 
 
 def upgrade(course: Course, ledger: Ledger, lab: str) -> None:
