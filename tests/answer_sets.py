@@ -1,111 +1,178 @@
-"""What `check` and grading say to each answer in a set.
+"""What `check` and grading say to each answer in a set. docs/naming-mistakes.md describes the sets.
 
-    python -m tests.answer_sets SET.toml [WORD ...]
+    python -m tests.answer_sets SET.toml [KEY or NUMBER ...]
 
-prints each entry's labelled mistake beside both messages. Words choose entries by key or number.
-docs/naming-mistakes.md describes the sets.
+prints each entry's labelled mistake beside both messages.
+
+The real Runner works through the lab with right answers, and at each exercise a forked copy of it
+takes one entry instead. For speed, the entries run in that process and not in a sandbox.
 """
 
+import argparse
+import contextlib
+import io
+import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
-from contextlib import closing
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
-from bayeslabs.build.strip import strip
-from bayeslabs.files import files_under
-from bayeslabs.judging.run import Runner
-from bayeslabs.notebooks.cells import exercise_key, grade_id, is_answer, is_test
+import matplotlib.pyplot as plt
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from traitlets.config import Config
+
+from bayeslabs.judging import run as running
+from bayeslabs.notebooks.cells import grade_id, is_answer
 from bayeslabs.notebooks.rebuild import rebuild
-from bayeslabs.sandbox.session import Session
+from bayeslabs.sandbox.session import CellRun
 from bayeslabs.store.course import Course
-from bayeslabs.store.settings import limits_for
-from demo.work import filled, right_answers
+from demo.work import LABS, filled, right_answers
+from labkit.checking import history, verdict
+from labkit.checking.work import Namespace
+from labkit.diagnosing.misses import diagnose
+from tests.judging import _built
 
-# No later exercise uses what these draw, and drawing is most of a notebook's time.
-ONLY_PLOTS = {"histogram", "grid_plot", "gamma_plots", "convergence"}
-
-
-@dataclass(frozen=True)
-class Told:
-    check: str
-    is_ticked: bool
-    grading: str
-    is_named: bool
-    has_full_marks: bool
+SECONDS_AN_ENTRY = 120
 
 
-def read_set(path):
-    """Its entries. Each is tried after the set's first right answer to every earlier exercise."""
+class Kernel(Namespace):
+    """As much of a sandbox Session as a Runner uses."""
+
+    faults, stuck = 0, {}  # noqa: RUF012
+    launcher = SimpleNamespace(home=None)
+    diagnosing_seconds = 0.0
+
+    def __init__(self):
+        plt.switch_backend("agg")
+        config = Config({"HistoryManager": {"enabled": False}})
+        self.shell = InteractiveShell.instance(config=config)
+        self.shell.showtraceback = self.shell.showsyntaxerror = lambda *_, **__: None
+        self.shell.events.register("post_run_cell", history._record)
+        super().__init__(self.shell.user_ns)
+
+    def start_notebook(self):
+        pass
+
+    def run(self, source, test=False, resume=False):
+        with capture_output() as self.captured:
+            result = self.shell.run_cell(source, store_history=True)
+        plt.close("all")  # as JupyterLab does after each cell
+        errors = filter(None, [result.error_before_exec, result.error_in_exec])
+        shown = [
+            {"output_type": "error", "ename": type(error).__name__, "evalue": str(error)}
+            for error in errors
+        ]
+        return CellRun(source, test, resume, outputs=shown)
+
+    def diagnose(self, parts, wanted, stated):
+        started = time.process_time()
+        told = diagnose(json.loads(json.dumps(parts)), wanted, self.names, stated)
+        self.diagnosing_seconds += time.process_time() - started
+        return told
+
+
+class Branching(running.Runner):
+    entry = None  # set in a copy, which stops after that entry's exercise
+
+    def _take_step(self, cell):
+        for entry in self.entries if is_answer(cell) else ():
+            if entry["key"] == grade_id(cell):
+                if not (child := os.fork()):
+                    signal.alarm(SECONDS_AN_ENTRY)
+                    self.entry, cell["source"] = entry, entry["code"].strip("\n")
+                    break
+                os.waitpid(child, 0)
+        return super()._take_step(cell)
+
+    def _judge_exercise(self, test, waiting):
+        if self.entry:  # first, as the student would
+            self.session.run(f"check({self.entry['key']!r})")
+            self.shown = self.session.captured.outputs[-1]
+            waiting.clear()
+        super()._judge_exercise(test, waiting)
+
+
+def try_entries(root, lab, entries, earlier, results):
+    """Write a line of JSON to `results` for each entry. This process is of no use afterwards."""
+    released, suite, files, _ = _built(root, lab)
+    verdict.HELPERS = files["helpers/checks.json"].parent
+    # The first copy to finish would delete a temporary folder under the rest.
+    running.folder_of = lambda *_: contextlib.nullcontext(verdict.HELPERS.parent)
+    notebook = rebuild(released, filled(released, right_answers(lab) | earlier)).notebook
+    notebook["cells"] = [cell for cell in notebook["cells"] if grade_id(cell) != "hand_in"]
+    runner = Branching(Kernel(), suite, files=files)
+    runner.entries = entries
+    run = runner.run(notebook)
+    if runner.entry:
+        findings = run.findings[f"{runner.entry['key']}_test"]
+        lost = [finding for finding in findings if finding.state in ("wrong", "blank")]
+        lines = runner.shown.data["text/plain"].splitlines()
+        told = {
+            "check": " ".join(line for line in lines if not line.startswith("For a hint")),
+            "is_ticked": runner.shown.metadata["bayeslabs"]["state"] in ("right", "form"),
+            "grading": " ".join(dict.fromkeys(finding.message for finding in lost)),
+            "is_named": any(finding.named for finding in lost),
+            "has_full_marks": not lost,
+            "seconds": runner.session.diagnosing_seconds,
+        }
+        print(json.dumps(runner.entry | told), file=results, flush=True)
+
+
+def tried(root, path, chosen):
+    """Each entry with what was said to it, after the set's first right answer to earlier ones."""
     entries = tomllib.loads(Path(path).read_text(encoding="utf-8"))["answer"]
-    first = {}
-    for entry in entries:
-        if entry["right"]:
-            first.setdefault(entry["lab"], {}).setdefault(entry["key"], entry["code"])
-    return [entry | {"earlier": first.get(entry["lab"], {})} for entry in entries]
+    entries = [entry | {"number": number} for number, entry in enumerate(entries)]
+    with tempfile.TemporaryFile("a+") as results, contextlib.redirect_stdout(io.StringIO()):
+        for lab in LABS:
+            own = [entry for entry in entries if entry["lab"] == lab]
+            earlier = {entry["key"]: entry["code"] for entry in own[::-1] if entry["right"]}
+            own = [e for e in own if not chosen or {e["key"], str(e["number"])} & set(chosen)]
+            if own and not (child := os.fork()):
+                try:
+                    try_entries(root, lab, own, earlier, results)
+                except BaseException:
+                    sys.excepthook(*sys.exc_info())
+                finally:
+                    os._exit(0)
+            if own:
+                os.waitpid(child, 0)
+        results.seek(0)
+        return sorted(map(json.loads, results), key=lambda told: told["number"])
 
 
-@cache
-def _lab(root, lab):
-    course = Course.open(root)
-    stripped = strip(course, lab, course.folder("source", lab) / f"{lab}.ipynb")
-    return stripped, files_under(course.folder("release", lab)), limits_for(course)
+def report(results):
+    for told in results:
+        if not (told["right"] and told["is_ticked"] and told["has_full_marks"]):
+            alarm = "  !! WRONGLY MARKED" if told["right"] != told["has_full_marks"] else ""
+            print(f"{told['number']} {told['key']}: {told.get('mistake', 'It is right.')}{alarm} [{told['seconds']:.2f}]")
+            print(f"   check: {told['check']}")
+            print(f"   grade: {'' if told['is_named'] else '(unnamed) '}{told['grading']}")
+    wrong = [told for told in results if not told["right"]]
+    named, seconds = (sum(told[field] for told in wrong) for field in ("is_named", "seconds"))
+    print(f"{len(results)} entries ran. Grading flags {named} of {len(wrong)} wrong ones as named,")
+    print(f"after {seconds:.1f} s of diagnosing. Judge by the messages, and not by that flag.")
 
 
-def _matters(cell, key):
-    exercise = exercise_key(grade_id(cell))
-    if is_answer(cell) or is_test(cell):
-        return exercise == key or exercise not in ONLY_PLOTS
-    return cell["cell_type"] != "code" or "import " in cell["source"] or " = np." in cell["source"]
-
-
-def told(root, entry):
-    """Run the notebook as far as the entry's exercise, as grading does, and then its check."""
-    lab, key = entry["lab"], entry["key"]
-    stripped, files, limits = _lab(root, lab)
-    answers = right_answers(lab) | entry["earlier"] | {key: entry["code"]}
-    notebook = rebuild(stripped.released, filled(stripped.released, answers)).notebook
-    end = [grade_id(cell) for cell in notebook["cells"]].index(f"{key}_test") + 1
-    notebook["cells"] = [cell for cell in notebook["cells"][:end] if _matters(cell, key)]
-    with closing(Session(files, 0, limits)) as session:
-        findings = Runner(session, stripped.suite).run(notebook).findings[f"{key}_test"]
-        shown = session.run(f"check({key!r})").outputs[-1]
-    lines = shown["data"]["text/plain"].splitlines()
-    lost = [finding for finding in findings if finding.state in ("wrong", "blank")]
-    return Told(
-        check=" ".join(line for line in lines if not line.startswith("For a hint")),
-        is_ticked=shown["metadata"]["bayeslabs"]["state"] in ("right", "form"),
-        grading=" ".join(dict.fromkeys(finding.message for finding in lost)),
-        is_named=any(finding.named for finding in lost),
-        has_full_marks=not lost,
-    )
-
-
-def main(path, *chosen):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("set", type=Path)
+    parser.add_argument("chosen", nargs="*", help="keys or numbers of entries; by default, all")
+    parser.add_argument("--course", type=Path, help="a built course; by default, a fresh one")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder, "course")
-        subprocess.run([sys.executable, "-m", "bayeslabs", "init", root], check=True)
-        report(root, path, chosen)
-
-
-def report(root, path, chosen):
-    flags = []
-    for number, entry in enumerate(read_set(path)):
-        if chosen and not {entry["key"], str(number)} & set(chosen):
-            continue
-        said = told(root, entry)
-        if entry["right"] and said.is_ticked and said.has_full_marks:
-            continue
-        alarm = "  !! WRONGLY MARKED" if entry["right"] != said.has_full_marks else ""
-        flags += [] if entry["right"] else [said.is_named]
-        print(f"{number} {entry['key']}: {entry.get('mistake', 'A right answer.')}{alarm}")
-        print(f"   check: {said.check}")
-        print(f"   grade: {'' if said.is_named else '(unnamed) '}{said.grading}", flush=True)
-    print(f"Grading flags {sum(flags)} of {len(flags)} as named. Read the messages to judge them.")
+        root = options.course or Path(folder, "course")
+        if not options.course:
+            subprocess.run([sys.executable, "-m", "bayeslabs", "init", root], check=True)
+        results = tried(Course.open(root).root, options.set, options.chosen)
+    print(json.dumps(results)) if options.json else report(results)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

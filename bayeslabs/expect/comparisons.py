@@ -97,16 +97,16 @@ def sample(at_least: int, effective: int) -> Comparison:
 def curve(strict: bool) -> Comparison:
     """The answer is a pair of arrays, x and y."""
 
-    def pattern(points: Any) -> Pattern:
+    def pattern(points: Any, digits: int = 2) -> Pattern:
         x, y = np.asarray(points, dtype=float)
         probes = (len(x) * np.array([0.25, 0.4, 0.75])).astype(int)
-        return Curve(2, _seals(y[probes], 2), at=portable(x[probes]))
+        return Curve(digits, _seals(y[probes], digits), at=portable(x[probes]))
 
     def example(points: Any) -> Plain:
         drawn = np.asarray(points, dtype=float).T
         return {"curves": [drawn[np.isfinite(drawn).all(axis=1)]]}
 
-    return Comparison(_plot, pattern, example, strict=strict)
+    return Comparison(_plot, pattern, example, lambda points: pattern(points, 5), strict)
 
 
 def line(axis: int) -> Comparison:
@@ -115,6 +115,7 @@ def line(axis: int) -> Comparison:
         _plot,
         lambda at: Line(3, _seals(at, 3), axis=axis),
         lambda at: {"curves": [np.full((2, 2), _first(at))]},
+        exact=lambda at: Line(6, _seals(at, 6), axis=axis),
     )
 
 

@@ -98,26 +98,29 @@ def _diagnosed(
         return outcomes
     from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
 
+    first = next(r[0].subject for r, o in zip(rules, outcomes, strict=True) if o.state != "right")
+    shown = [o if r[0].subject == first else Outcome("right") for r, o in zip(rules, outcomes, strict=True)]
     how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
     return [
         replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
         if told
         else o
-        for o, told in zip(outcomes, asking.ask(rules, outcomes, how), strict=True)
+        for o, told in zip(outcomes, asking.ask(rules, shown, how), strict=True)
     ]
 
 
 def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
-    misses: dict[str, str] = {}
-    for rule, outcome in zip(rules, outcomes, strict=True):
-        if outcome.state != "right":  # one failed example is enough for a function
-            misses.setdefault(rule.subject if rule.arguments else outcome.message, outcome.message)
-    lines = list(misses.values())
+    """Only the first variable that is wrong, or one mistake would read as several."""
+    missed = [(name_of(r.subject), o) for r, o in zip(rules, outcomes, strict=True)]
+    missed = [(name, outcome) for name, outcome in missed if outcome.state != "right"]
+    first = [outcome for name, outcome in missed if name == missed[0][0]]
+    is_function = any(rule.arguments for rule in rules if rule.subject == missed[0][0])
+    lines = list(dict.fromkeys(outcome.message for outcome in first))[: 1 if is_function else None]
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
-    if len({name_of(rule.subject) for rule in rules}) > 1 and len(lines) > 1:
-        lines.append("Start with the first: the others may follow from it.")
-    is_explained = any(outcome.mistake for outcome in outcomes) or rules[0].arguments
+    if later := list(dict.fromkeys(f"`{name}`" for name, _ in missed if name != missed[0][0])):
+        lines.append(f"Start there, since what is wrong with {', '.join(later)} may follow from it.")
+    is_explained = is_function or any(outcome.mistake for outcome in first)
     return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
 
 

@@ -7,22 +7,22 @@ import ast
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..checking.patterns import Condition
 from ..checking.plots import Labels
 from ..checking.rules import Rule, apply, from_json, names_in
 from ..checking.work import Namespace
 from . import program
 from .edits import Edit, overlap, tiers
-from .rehearsal import Rehearsal
-from .sites import sites, unused_parameters
+from .rehearsal import OutOfTime, Rehearsal
+from .sites import Site, sites, unused_parameters
+from .slips import LIKELY_TIERS, TIERS, WRONG_NUMBER
 
 SECONDS = 1.0  # of processor time, for one exercise
-TIERS_ON_WEAK_EVIDENCE = 3  # where no rule knows the right value to many digits
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def diagnose(
     """For each part of an exercise, [message, mistake]; or [] if it is not `wanted` or not known."""
     found: dict[int, Diagnosis] = {}
     rehearsal = Rehearsal(names, SECONDS)
-    with contextlib.suppress(Exception), rehearsal.quietly():  # no diagnosis is better than a crash
+    with contextlib.suppress(), rehearsal.quietly():  # no diagnosis is better than a crash
         rules = {p: list(map(from_json, stored)) for p, stored in enumerate(parts) if stored}
         _diagnose_each(rules, wanted, rehearsal, stated, found)
     return [[found[p].message, found[p].mistake] if p in found else [] for p in range(len(parts))]
@@ -69,24 +69,36 @@ def _diagnose_each(
 ) -> None:
     """Adds to `found` as it goes, since the time may run out."""
     names = {p: names_in(rules[0].subject)[0] for p, rules in parts.items()}
-    subjects = list(dict.fromkeys(names.values()))
+    judged = list(dict.fromkeys(name for rules in parts.values() for name in _judged_by(rules[0])))
     met = {p for p, rules in parts.items() if p not in wanted and _is_met(rules, rehearsal)}
     cells = program.cells_run()
-    for position in wanted:
+
+    def miss_of(position: int) -> Miss:
         name, is_plot = names[position], parts[position][0].form.kind == "plot"
         cell = program.answer_cell(cells, name)
-        statements = program.behind(name, cell, set(subjects) - {name}, is_plot)
+        statements = program.behind(name, cell, set(judged) - {name}, is_plot)
         # A rehearsal leaves titles and labels out.
-        kept = [r for p in met if names[p] == name for r in parts[p] if type(r.right) is not Labels]
-        miss = Miss(name, parts[position] + kept, cell, statements, rehearsal)
-        used = set().union(*map(program.read, statements)) - {name}
-        causes = [p for p in parts if p < position and p not in met and names[p] in used]
-        earlier = (_carried_over(miss, cause) for cause in list(found.values())[::-1])
-        diagnosis = next(filter(None, earlier), None)
-        if not diagnosis and not causes:  # or an edit here would only make up for an earlier miss
-            diagnosis = _diagnosis(miss, subjects, stated)
-        if diagnosis:
+        shared = [p for p in met if names[p] == name or is_plot and parts[p][0].form.kind == "plot"]
+        kept = [rule for p in shared for rule in parts[p] if type(rule.right) is not Labels]
+        return Miss(name, parts[position] + kept, cell, statements, rehearsal)
+
+    for position in wanted:
+        miss = miss_of(position)
+        carried = (_carried_over(miss, cause) for cause in list(found.values())[::-1])
+        used = set().union(*map(program.read, miss.statements)) - {miss.name}
+        # An edit that mends what was built on an earlier miss would only make up for that miss.
+        is_built_on_a_miss = any(p < position and p not in met and names[p] in used for p in parts)
+        if diagnosis := next(filter(None, carried), None):
             found[position] = diagnosis
+        elif not is_built_on_a_miss:
+            found |= {position: known} if (known := _read_off(miss)) else {}
+            found |= {position: known} if (known := _searched(miss, judged, stated)) else {}
+
+
+def _judged_by(rule: Rule) -> list[str]:
+    """The names that a rule looks at. An edit may change one, and must leave the others alone."""
+    condition = rule.right.expression if isinstance(rule.right, Condition) else "0"
+    return names_in(rule.subject) + names_in(condition)
 
 
 def _is_met(rules: list[Rule], rehearsal: Rehearsal) -> bool:
@@ -104,30 +116,51 @@ def _carried_over(miss: Miss, cause: Diagnosis) -> Diagnosis | None:
     return carried if miss.is_mended_by(mended) else None
 
 
-def _diagnosis(miss: Miss, subjects: list[str], stated: list[float]) -> Diagnosis | None:
-    texts = program.as_text(miss.statements)
+def _searched(miss: Miss, judged: list[str], stated: list[float]) -> Diagnosis | None:
+    texts, rule = program.as_text(miss.statements), miss.goal[0]
     value = miss.rehearsal.names.get(miss.name)
     is_absent = value is None or (isinstance(value, Axes) and not value.has_data())
-    if is_absent and (misnamed := _misnamed(miss, subjects)):
+    if is_absent and (misnamed := _misnamed(miss, judged)):
         return misnamed
-    if not texts or miss.is_mended_by(texts):
+    is_left_over = rule.before and _meets(replace(rule, right=rule.before), miss.rehearsal.names)
+    if not texts or is_left_over or miss.is_mended_by(texts):
         return None  # the cause is not in these statements
-    places = list(sites(texts, _earlier_variables(miss, subjects), stated))
-    for edits in islice(tiers(places), None if miss.goal[0].exact else TIERS_ON_WEAK_EVIDENCE):
+    places = list(sites(texts, _earlier_variables(miss), miss.rehearsal.names, stated))
+    is_precise = rule.exact is not None and rule.form.kind != "plot"
+    for edits in tiers(_suspect(places, miss, texts), TIERS if is_precise else LIKELY_TIERS):
         fits: list[Edit] = []
-        for edit in edits:
-            is_new = not any(_is_alike(edit, fit) for fit in fits)
-            if is_new and miss.is_mended_by(edit.applied(texts)):
-                fits.append(edit)
+        with contextlib.suppress(OutOfTime):
+            for edit in edits:
+                is_new = not any(_is_alike(edit, fit) for fit in fits)
+                if is_new and miss.is_mended_by(edit.applied(texts)):
+                    fits.append(edit)
         if fits:
             return _worded(fits, miss)
-    return _ignored_argument(miss)
+        miss.rehearsal.check_time()
+    return None
 
 
-def _earlier_variables(miss: Miss, subjects: list[str]) -> dict[str, Any]:
+def _suspect(places: list[Site], miss: Miss, texts: list[str]) -> list[Site]:
+    """Drawing is slow, so leave alone each call that draws something which is right."""
+    if miss.goal[0].form.kind != "plot" or len(miss.goal) == 1:
+        return places
+    sound = set()
+    for position, statement in enumerate(miss.statements):
+        if isinstance(statement, ast.Expr):
+            names = miss.rehearsal.run(texts[:position] + texts[position + 1 :])
+            sound |= set() if all(_meets(rule, names) for rule in miss.goal[1:]) else {position}
+    return [place for place in places if place.statement not in sound]
+
+
+def _earlier_variables(miss: Miss) -> dict[str, Any]:
     """Those that the statements may use but do not set. An answer made from this one is not."""
     set_here = set().union(*map(program.bound, miss.statements))
-    later = set(subjects[subjects.index(miss.name) + 1 :]) - {miss.name}
+    later = {
+        name
+        for statement in miss.cell
+        if miss.name in program.read(statement)
+        for name in program.bound(statement)
+    }
     return {
         name: value
         for name, value in miss.rehearsal.names.items()
@@ -148,7 +181,8 @@ def _meets(rule: Rule, names: dict[str, Any]) -> bool:
 def _is_alike(one: Edit, other: Edit) -> bool:
     """Two edits to one piece of code, or of one kind, are two ways to say the same thing."""
     pairs = ((a, b) for a, _ in one.changes for b, _ in other.changes)
-    return one.slip == other.slip or any(overlap(a, b) for a, b in pairs)
+    is_same_kind = one.slip == other.slip != WRONG_NUMBER
+    return is_same_kind or any(overlap(a, b) for a, b in pairs)
 
 
 def _worded(fits: list[Edit], miss: Miss) -> Diagnosis | None:
@@ -170,10 +204,17 @@ def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
     return None
 
 
-def _ignored_argument(miss: Miss) -> Diagnosis | None:
-    for function in miss.statements:
-        if isinstance(function, ast.FunctionDef) and (unused := unused_parameters(function)):
-            listed = " or ".join(f"`{name}`" for name in unused)
-            said = f"`{function.name}` never uses the {listed} that it is given."
-            return Diagnosis(said, "A function ignores an argument.")
+def _read_off(miss: Miss) -> Diagnosis | None:
+    """What the code shows by itself. It stands if no edit says more."""
+    last = miss.statements[-1] if miss.statements else None
+    if isinstance(last, ast.FunctionDef) and (unused := unused_parameters(last)):
+        said = f"`{last.name}` never uses the {_listed(unused)} that it is given."
+        outside = [n for n in sorted(program.read(last)) if _is_variable(n, miss.rehearsal.names.get(n))]
+        said += f" It takes {_listed(outside)} from the cells above." if outside else ""
+        return Diagnosis(said, "A function ignores an argument.")
     return None
+
+
+def _listed(names: list[str]) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} and {last}" if first else last

@@ -8,14 +8,15 @@ import ast
 import builtins
 import contextlib
 import copy
+import dis
 import inspect
 import io
 import random
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -32,6 +33,7 @@ WITH_EFFECTS = ("open", "input", "exec", "eval", "exit", "quit", "save", "tofile
                 "write", "hand_in", "explore", "seterr", "setattr", "breakpoint")  # fmt: skip
 LARGEST_COUNT = 200_000
 LARGEST_POWER = 1000
+PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
 class OutOfTime(BaseException):
@@ -79,29 +81,37 @@ class Rehearsal:
 
     @contextlib.contextmanager
     def quietly(self) -> Iterator[None]:
-        states, tracer = (random.getstate(), np.random.get_state()), sys.gettrace()
+        states = random.getstate(), np.random.get_state()
         with (
             warnings.catch_warnings(action="ignore"),
             np.errstate(all="ignore"),
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),
         ):
-            sys.settrace(self._on_call)
             try:
                 yield
             except OutOfTime:
                 pass
             finally:
-                sys.settrace(tracer)
                 random.setstate(states[0])
                 np.random.set_state(states[1])
 
-    def _on_call(self, frame: Any, *_: Any) -> Any:
-        return self._on_line if type(frame.f_globals) is Copies else None
+    def watching(self, function: FunctionType) -> Callable[..., Any]:
+        """A function from another cell has no guards in its loops, so it is traced instead."""
 
-    def _on_line(self, *_: Any) -> Any:
-        self.check_time()
-        return self._on_line
+        def on_line(frame: Any, *_: Any) -> Any:
+            self.check_time()
+            return on_line if frame.f_globals is function.__globals__ else None
+
+        def watched(*arguments: Any, **named: Any) -> Any:
+            tracer = sys.gettrace()
+            sys.settrace(on_line)
+            try:
+                return function(*arguments, **named)
+            finally:
+                sys.settrace(tracer)
+
+        return watched if _has_loop(function.__code__) else function
 
 
 class Copies(dict[str, Any]):
@@ -110,7 +120,7 @@ class Copies(dict[str, Any]):
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
-        self.update(_np=np, _special=special)
+        self.update(_tick=rehearsal.check_time, _np=np, _special=special)
 
     def __missing__(self, name: str) -> Any:
         self[name] = self._copy(self.rehearsal.names[name])
@@ -127,10 +137,11 @@ class Copies(dict[str, Any]):
         if isinstance(value, FunctionType) and value.__globals__ is self.rehearsal.names:
             own = FunctionType(value.__code__, self, None, value.__defaults__, value.__closure__)
             own.__kwdefaults__ = value.__kwdefaults__
-            return own
+            return self.rehearsal.watching(own)
         return value if isinstance(value, ModuleType) or callable(value) else copy.deepcopy(value)
 
     def _call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        self.rehearsal.check_time()
         name = getattr(function, "__name__", "")
         is_own = getattr(function, "__globals__", None) is self
         owner = getattr(function, "__self__", function)
@@ -146,6 +157,8 @@ class Copies(dict[str, Any]):
             and "ax" in inspect.signature(function).parameters
         ):
             named["ax"] = named.get("ax") or self.pyplot.subplots()[1]
+            if not isinstance(named["ax"], Canvas):
+                raise TypeError(name)
         named = {key: _tame(value) for key, value in named.items()}
         return function(*map(_tame, arguments), **named)
 
@@ -182,17 +195,32 @@ def _span(start: float = 0, stop: float = 0, step: float = 1, **_: Any) -> float
 
 
 @lru_cache(maxsize=64)
+def _has_loop(code: CodeType) -> bool:
+    return any("BACKWARD" in step.opname for step in dis.get_instructions(code))
+
+
+@lru_cache(maxsize=64)
 def _guarded(statement: str) -> CodeType:
-    """Every call goes through `Copies._call`, and every power and repetition is tamed."""
+    """Calls go through `Copies._call`, loops watch the time, and powers and repeats are tamed."""
     tree = ast.parse(statement)
-    for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Call | ast.BinOp):
-            place = {"lineno": node.lineno, "col_offset": 0}
-            name = partial(ast.Name, ctx=ast.Load(), **place)
-            if isinstance(node, ast.Call):
-                node.func, node.args = name("_call"), [node.func, *node.args]
-            elif isinstance(node.op, ast.Pow) or isinstance(node.left, ast.List):
-                most = LARGEST_POWER if isinstance(node.op, ast.Pow) else LARGEST_COUNT
-                given = [node.right, ast.Constant(most, **place)]
-                node.right = ast.Call(name("_tame"), given, [], **place)
+    waiting: list[Any] = [tree]
+    while waiting:  # a few times quicker than ast.walk, and this is done for every edit
+        node = waiting.pop()
+        kind = type(node)
+        if kind is list:
+            waiting += node
+        elif kind not in (ast.Name, ast.Constant) and isinstance(node, ast.AST):
+            waiting += [getattr(node, field) for field in node._fields]
+        if kind is ast.Call:
+            node.func, node.args = _name("_call"), [node.func, *node.args]
+        elif kind in (ast.For, ast.While):
+            node.body = [ast.Expr(ast.Call(_name("_tick"), [], [], **PLACE), **PLACE), *node.body]
+        elif kind is ast.BinOp and (type(node.op) is ast.Pow or type(node.left) is ast.List):
+            most = LARGEST_POWER if type(node.op) is ast.Pow else LARGEST_COUNT
+            given = [node.right, ast.Constant(most, **PLACE)]
+            node.right = ast.Call(_name("_tame"), given, [], **PLACE)
     return compile(tree, "<rehearsal>", "exec")
+
+
+def _name(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load(), **PLACE)

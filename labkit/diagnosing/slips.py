@@ -5,16 +5,17 @@ or a formula that the student has not written.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
 
-from .program import called, parameters
+from .program import called, names_in, parameters
 from .sites import Site
 
 Undoings = Iterator[tuple[str, str]]
+Kind = Callable[[Site], Undoings]
 
 # Functions that are taken for one another, and what each gives.
 SIBLINGS = [
@@ -42,6 +43,8 @@ SIBLINGS = [
     {"plot_gamma": "a gamma density", "plot_beta": "a beta density"},
     {name: f"{name} draws" for name in ("poisson", "exponential", "normal", "gamma", "beta")},
 ]  # fmt: skip
+LOOKS = {"color", "c", "linestyle", "ls", "lw", "linewidth", "label", "edgecolor", "figsize",
+         "titlein", "mean", "mode"}  # fmt: skip
 FAMILIES = ("gamma", "beta", "expon", "norm", "poisson")
 SCALED = {"gamma", "expon", "exponential", "pdf", "logpdf", "cdf", "sf", "ppf", "rvs", "interval"}
 RANDOM = {"beta", "gamma", "normal", "binomial", "poisson", "exponential", "uniform", "random",
@@ -49,6 +52,8 @@ RANDOM = {"beta", "gamma", "normal", "binomial", "poisson", "exponential", "unif
 
 FROM_OUTSIDE = "{it} comes from the cells above, so the function ignores what it is given."
 TYPED_IN = "{it} is typed in, where the function should use what it is given."
+WRONG_NUMBER = "{it} is not the right number there. Compare it with the question."
+WRONG_TAILS = "the probabilities leave the wrong amounts in the two tails."
 SIGN = "{it} has the wrong sign."
 OPERATORS: dict[type, tuple[str, dict[str, str]]] = {
     ast.Add: ("adds", {"-": "subtract", "*": "multiply"}),
@@ -58,6 +63,11 @@ OPERATORS: dict[type, tuple[str, dict[str, str]]] = {
     ast.Pow: ("raises to a power", {"*": "multiply"}),
     ast.FloorDiv: ("rounds down, as `//` does,", {"/": "divide"}),
     ast.BitXor: ("uses `^`, which is no power in Python,", {"**": "use `**`"}),
+}
+BACK_TO_FRONT: dict[type, str] = {
+    ast.Div: "{it} is upside down.",
+    ast.Sub: "{it} subtracts the wrong way round, which flips its sign.",
+    ast.Pow: "{it} has the base and the exponent in each other's places.",
 }
 SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 
@@ -104,6 +114,8 @@ def wrong_function(site: Site) -> Undoings:
             library = "_special." if other.startswith("gamma") and name == "factorial" else holder
             said = f"{{it}} gives {group[name]}, where the question needs {group[other]}."
             yield site.rewritten((function, library + other)), said
+            if len(site.node.args) == 1 and site.node.keywords:  # the options may not carry over
+                yield f"{library}{other}({site.code(site.node.args[0])})", said
     for family in FAMILIES if name and "stats." in site.code(function) else ():
         for other in FAMILIES if f"stats.{family}" in site.code(function) else ():
             said = f"{{it}} uses the wrong family of distributions, `{family}`."
@@ -128,7 +140,9 @@ def wrong_option(site: Site) -> Undoings:
                 site.rewritten((last, f"scale={scale}")),
                 as_scale if "rng" in opened else as_shift,
             )
-        for variable in site.variables:
+        for given in call.args[1:-1] if "stats" not in opened else ():
+            yield site.rewritten((given, f"1 / ({site.code(given)})")), as_scale
+        for variable in site.variables if "stats" in opened else ():
             said = "the rate is left out, so SciPy takes it as 1."
             yield f"{opened}scale=1 / {variable})", said
     if name in ("std", "var") and "ddof" not in named:
@@ -139,18 +153,19 @@ def wrong_option(site: Site) -> Undoings:
     if name.startswith("plot_") and "ax" not in named:
         for variable in site.variables:
             yield f"{opened}ax={variable})", "there is no `ax=`, so it draws on a new figure."
-    for key, keyword in named.items():
-        yield _without(site, keyword), f"`{key}={site.code(keyword.value)}` changes the result."
+    for key in (key for key in named if key not in LOOKS):
+        effect = "leaves out some of the data" if key in ("bins", "range") else "does not belong"
+        yield _without(site, named[key]), f"the option `{site.code(named[key])}` {effect}."
 
 
 def wrong_order(site: Site) -> Undoings:
     node = site.node
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.Sub | ast.Pow):
-        said = "{it} is upside down." if isinstance(node.op, ast.Div) else "{it} is back to front."
+        said = BACK_TO_FRONT[type(node.op)]
         yield f"({site.code(node.right)}) {SYMBOLS[type(node.op)]} ({site.code(node.left)})", said
     parts = getattr(node, "elts", [])
     if isinstance(node, ast.Call):
-        parts = [*node.args, *(keyword.value for keyword in node.keywords)]
+        parts = [*node.args, *(given.value for given in node.keywords if given.arg not in LOOKS)]
     if isinstance(node, ast.FunctionDef):
         parts = node.args.args
     if isinstance(node, ast.IfExp):
@@ -178,13 +193,39 @@ def wrong_comparison(site: Site) -> Undoings:
             yield f"({site.code(node.left)}) {symbol} ({site.code(node.comparators[0])})", said
 
 
-def wrong_tails(site: Site) -> Undoings:
-    ends = [getattr(part, "value", None) for part in getattr(site.node, "elts", [])]
-    if len(ends) == 2 and all(isinstance(end, int | float) for end in ends):
-        for level in (number for number in site.stated if 0.5 <= number < 1):
-            for whole in 1, 100:
-                said = "{it} leaves the wrong probabilities in the two tails."
-                yield f"[{whole * (1 - level) / 2}, {whole * (1 + level) / 2}]", said
+def wrong_loop(site: Site) -> Undoings:
+    node = site.node
+    if called(node) in ("range", "arange") and 0 < len(node.args) <= 2:
+        *start, stop = map(site.code, node.args)
+        function = site.code(node.func)
+        if start == ["1"]:
+            yield f"{function}({stop})", "{it} starts at 1, as R would. Python counts from 0."
+        if start != ["1"]:
+            yield f"{function}(1, ({stop}) + 1)", "{it} counts from 0, where the count starts at 1."
+        said = "{it} stops one short: Python leaves out the end of a range."
+        yield site.rewritten((node.args[-1], f"({stop}) + 1")), said
+    if isinstance(node, ast.For) and isinstance(node.body[-1], ast.Return) and len(node.body) > 1:
+        head, _, last = site.code().rpartition("\n")
+        said = "`return` is indented inside the loop, so the loop stops after its first pass."
+        yield f"{head}\n{last.removeprefix('    ')}", said
+    if isinstance(node, ast.Assign) and isinstance(site.parent, ast.For):
+        said = "each pass of the loop replaces the last, where it should add to it."
+        yield site.code().replace(" = ", " += ", 1), said
+    if called(node) in ("repeat", "full", "array", "zeros", "zeros_like", "empty_like"):
+        said = "{it} holds whole numbers only, so the decimals that you store in it are cut off."
+        yield f"{site.code()}.astype(float)", said
+
+
+def wrong_plot(site: Site) -> Undoings:
+    node, name = site.node, called(site.node)
+    if name in ("figure", "subplots") and isinstance(site.parent, ast.Expr):
+        yield "None", "{it} starts a new figure, so you draw there and not on the given axes."
+    if name in ("bar", "plot", "scatter") and node.args and isinstance(node.func, ast.Attribute):
+        said = "{it} draws each value by itself. A histogram counts the values in each bin."
+        yield f"{site.code(node.func.value)}.hist({site.code(node.args[-1])})", said
+    if name in ("axhline", "axvline") and not node.args:
+        for number in [*site.variables, *map(_written, site.stated)]:
+            yield f"{site.code(node.func)}({number})", "{it} is given no place, so it draws at 0."
 
 
 def wrong_operator(site: Site) -> Undoings:
@@ -199,9 +240,6 @@ def wrong_operator(site: Site) -> Undoings:
                 yield site.code().replace("^", "**"), said
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         yield site.code(node.operand), SIGN
-    if isinstance(node, ast.Assign) and site.parent is not node and len(node.targets) == 1:
-        said = "each pass of the loop replaces the total, where it should add to it."
-        yield site.code().replace(" = ", " += ", 1), said
 
 
 def wrong_brackets(site: Site) -> Undoings:
@@ -231,12 +269,12 @@ MISSING_BRACKETS = (
 
 def extra_step(site: Site) -> Undoings:
     node = site.node
-    if isinstance(node, ast.Call) and node.args and called(node) not in RANDOM:
+    if called(node) and node.args and called(node) not in RANDOM and _is_value(site):
         said = f"{{it}} has a step too many: `{called(node)}` does not belong there."
         if called(node) in ("round", "around", "int", "floor", "ceil"):
             said = "{it} is rounded, which loses too much."
         yield site.code(node.args[0]), said
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not node.args:
+    if called(node) and isinstance(node.func, ast.Attribute) and not node.args and _is_value(site):
         yield site.code(node.func.value), f"`.{called(node)}()` does not belong in {{it}}."
     if isinstance(node, ast.BinOp):
         part = {ast.Add: "term", ast.Sub: "term", ast.Pow: "power"}.get(type(node.op), "factor")
@@ -252,23 +290,42 @@ def extra_step(site: Site) -> Undoings:
             yield site.rewritten((node.slice, str(position))), said
 
 
-def missing_step(site: Site) -> Undoings:
-    if isinstance(site.node, ast.BinOp | ast.Call | ast.Subscript) and _is_value(site):
+def missing_last_step(site: Site) -> Undoings:
+    if _is_whole_value(site):
         yield from ((step.format(f"({site.code()})"), said) for step, said in STEPS.items())
+
+
+def missing_inner_step(site: Site) -> Undoings:
+    is_formula = isinstance(site.node, ast.BinOp | ast.Call | ast.Subscript) and _is_value(site)
+    if (is_formula and not _is_whole_value(site)) or _is_variable(site):
+        yield from ((step.format(f"({site.code()})"), said) for step, said in STEPS.items())
+
+
+def ignored_variable(site: Site) -> Undoings:
+    """What is given and never used is the likeliest to have been meant."""
+    is_outside = site.function and _is_variable(site) and site.node.id not in site.variables
+    if is_outside:
+        others = [*site.variables, *(summary for summary, _ in _summaries(site))]
+        yield from ((other, FROM_OUTSIDE) for other in others)
+    for other in site.unread:
+        if _is_variable(site):
+            yield other, mixed_up(site.node.id, other)
+        elif _number(site.node) not in (None, 0, 1, 2):
+            yield other, TYPED_IN if site.function else WRONG_NUMBER
 
 
 def wrong_variable(site: Site) -> Undoings:
     if not _is_variable(site):
         return
     name = site.node.id
-    is_outside = site.function and name not in site.variables
-    for other in (other for other in site.variables if other != name):
-        yield other, FROM_OUTSIDE if is_outside else mixed_up(name, other)
-    for summary, _ in _summaries(site) if is_outside else ():
-        yield summary, FROM_OUTSIDE
+    for other in filter(site.could_hold, site.variables):
+        yield other, mixed_up(name, other)
+    if site.function and isinstance(site.parent, ast.Call):
+        yield "1", "{it} is the wrong argument there."
     if not site.function and np.isscalar(value := site.earlier.get(name)):
         said = f"{{it}} holds {value:.4g}, from an earlier cell. This question needs another value."
         yield from ((_written(number), said) for number in site.stated)
+        yield from ((summary, said) for summary, _ in _summaries(site))
 
 
 def mixed_up(name: str, other: str) -> str:
@@ -279,34 +336,32 @@ def mixed_up(name: str, other: str) -> str:
 
 
 def wrong_number(site: Site) -> Undoings:
-    number = _number(site.node)
-    if number is None or _number(site.parent) is not None:
+    number, is_constant = _number(site.node), not names_in(site.node)
+    if not (is_constant and isinstance(site.node, ast.Constant | ast.BinOp)):
+        return
+    if isinstance(site.node, ast.Constant) and number is None:
         return
     if site.function:
-        others = [*site.variables, *(summary for summary, _ in _summaries(site))]
-        yield from ((other, TYPED_IN) for other in others)
+        given = parameters(site.function)
+        others = [*given, *(f"1 - {name}" for name in given), *(s for s, _ in _summaries(site))]
+        yield from ((other, TYPED_IN) for other in others if number not in (0, 1))
+    for other in site.variables if number is None else ():
+        yield other, f"{{it}} is not the quantity that the question needs there: that is `{other}`."
+    if number is None:
+        return
     if 0 < number < 1:
         said = "{it} is the probability of the other side: the wrong tail, or the wrong outcome."
         yield _written(round(1 - number, 10)), said
     if number > 1 and isinstance(number, float):
         yield _written(number / (1 + number)), STEPS["{0} / (1 + {0})"]
-    said = "{it} is not the right number there. Compare it with the question."
-    for other in dict.fromkeys([*site.stated, 0, 1, 2, -number, number + 1, number - 1]):
-        yield _written(other), said
     if number:
-        yield (
-            _written(1 / number),
-            "{it} is the reciprocal of what is needed, as a mean is of a rate.",
-        )
-        for other in number / 100, number * 100:
+        yield _written(1 / number), "{it} is the reciprocal of what is needed, as a mean is of a rate."
+        for other in (number / 100, number * 100) if number != 1 else ():
             yield _written(other), "{it} mixes up a percentage and a proportion."
-    for other in () if site.function else site.variables:
+    for other in dict.fromkeys([0, 1, 2] if site.function else [*site.stated, 0, 1, 2]):
+        yield _written(other), WRONG_NUMBER
+    for other in filter(site.could_hold, site.variables) if number not in (0, 1) else ():
         yield other, f"{{it}} is typed in, where the question needs `{other}`."
-
-
-def unconverted(site: Site) -> Undoings:
-    if _is_variable(site):
-        yield from ((step.format(site.node.id), said) for step, said in STEPS.items())
 
 
 def missing_part(site: Site) -> Undoings:
@@ -338,13 +393,20 @@ def missing_density_part(site: Site) -> Undoings:
                 yield f"({code}) {symbol} {template.format(*used)}", said
 
 
-# The search stops at the first tier with a fit. Later tiers have more ways to fit by chance.
-TIERS = [
-    [wrong_option, wrong_function, wrong_order, wrong_comparison, wrong_tails],
-    [wrong_operator, wrong_brackets, extra_step, missing_step],
-    [wrong_variable, wrong_number, unconverted],
-    [missing_part],
+# The search stops at the first tier with a fit. Later tiers have more ways to fit by chance, so
+# they are tried only against a value that is known to many digits.
+LIKELY_TIERS: list[list[Kind]] = [
+    [ignored_variable, wrong_option, wrong_function, wrong_loop, wrong_plot, wrong_comparison],
+    [wrong_brackets, wrong_order, extra_step, wrong_operator],
+    [wrong_variable, wrong_number],
+]  # fmt: skip
+TIERS: list[list[Kind]] = [
+    LIKELY_TIERS[0],
+    [*LIKELY_TIERS[1], missing_last_step],
+    LIKELY_TIERS[2],
+    [missing_inner_step],
     [missing_density_part],
+    [missing_part],
 ]
 
 
@@ -360,7 +422,8 @@ def _parts(site: Site) -> list[tuple[str, str]]:
 
 
 def _summaries(site: Site) -> list[tuple[str, str]]:
-    given = parameters(site.function) if site.function else []
+    arrays = [name for name in site.variables if np.size(site.earlier.get(name)) > 1]
+    given = parameters(site.function) if site.function else arrays[:3]
     return [
         (code.format(name), f"{what} of `{name}`")
         for name in given
@@ -373,14 +436,17 @@ def _is_value(site: Site) -> bool:
     return isinstance(site.node, ast.expr) and not (is_target or isinstance(site.parent, ast.Expr))
 
 
+def _is_whole_value(site: Site) -> bool:
+    is_formula = isinstance(site.node, ast.BinOp | ast.Call | ast.Subscript | ast.Name)
+    return is_formula and _is_value(site) and isinstance(site.parent, ast.Assign | ast.Return)
+
+
 def _is_variable(site: Site) -> bool:
     is_known = isinstance(site.node, ast.Name) and _is_value(site)
     return is_known and (site.node.id in site.variables or site.node.id in site.earlier)
 
 
 def _number(node: Any) -> Any:
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        return None if (number := _number(node.operand)) is None else -number
     is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
     return node.value if is_number else None
 
