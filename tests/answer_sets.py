@@ -150,7 +150,9 @@ def report(results):
     for told in results:
         if not (told["right"] and told["is_ticked"] and told["has_full_marks"]):
             alarm = "  !! WRONGLY MARKED" if told["right"] != told["has_full_marks"] else ""
-            print(f"{told['number']} {told['key']}: {told.get('mistake', 'It is right.')}{alarm} [{told['seconds']:.2f}]")
+            print(
+                f"{told['number']} {told['key']}: {told.get('mistake', 'It is right.')}{alarm} [{told['seconds']:.2f}]"
+            )
             print(f"   check: {told['check']}")
             print(f"   grade: {'' if told['is_named'] else '(unnamed) '}{told['grading']}")
     wrong = [told for told in results if not told["right"]]

@@ -99,7 +99,10 @@ def _diagnosed(
     from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
 
     first = next(r[0].subject for r, o in zip(rules, outcomes, strict=True) if o.state != "right")
-    shown = [o if r[0].subject == first else Outcome("right") for r, o in zip(rules, outcomes, strict=True)]
+    shown = [
+        o if r[0].subject == first else Outcome("right")
+        for r, o in zip(rules, outcomes, strict=True)
+    ]
     how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
     return [
         replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
@@ -119,7 +122,9 @@ def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
     if later := list(dict.fromkeys(f"`{name}`" for name, _ in missed if name != missed[0][0])):
-        lines.append(f"Start there, since what is wrong with {', '.join(later)} may follow from it.")
+        lines.append(
+            f"Start there, since what is wrong with {', '.join(later)} may follow from it."
+        )
     is_explained = is_function or any(outcome.mistake for outcome in first)
     return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
 

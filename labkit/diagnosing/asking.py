@@ -32,4 +32,6 @@ def _is_unexplained(rules: Sequence[Rule], outcome: Outcome) -> bool:
     is_free_choice = "," in rules[0].subject  # it has no one right value to aim for
     # A near miss may come from rounding, but as well from a slip with a small effect.
     is_guess = any(type(rules[0].mistakes.get(said)) is Rounded for said in outcome.suspects)
-    return outcome.state != "right" and not is_free_choice and (is_guess or not outcome.mistake)
+    gave_nothing = outcome.state == "wrong" and outcome.value is None and not outcome.error
+    is_explained = outcome.state == "right" or is_free_choice or gave_nothing
+    return not is_explained and (is_guess or not outcome.mistake)

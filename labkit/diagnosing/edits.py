@@ -96,7 +96,7 @@ def _renamings(sites: Sequence[Site]) -> Iterator[Edit]:
         for family in added, removed:
             changes = [(s, family[s.node.id]) for s in uses if family.get(s.node.id) in s.variables]
             if changes:
-                yield Edit(tuple(changes), mixed_up(changes[0][0].node.id, changes[0][1]))
+                yield Edit(tuple(changes), mixed_up(*changes[0]))
     given = [name for name in used if any(_is_given(s) for s in uses if s.node.id == name)]
     for one, other in combinations(given, 2):
         swap = {one: other, other: one}

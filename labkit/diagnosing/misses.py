@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 
 from ..checking.patterns import Condition
 from ..checking.plots import Labels
-from ..checking.rules import Rule, apply, from_json, names_in
-from ..checking.work import Namespace
+from ..checking.rules import Rule, fits, from_json, names_in, observe
+from ..checking.work import Namespace, Unavailable
 from . import program
 from .edits import Edit, overlap, tiers
 from .rehearsal import OutOfTime, Rehearsal
@@ -27,6 +27,7 @@ SECONDS = 1.0  # of processor time, for one exercise
 
 @dataclass(frozen=True)
 class Diagnosis:
+    name: str
     message: str
     mistake: str  # in words that do not depend on how the student wrote it
     original: Sequence[str] = ()  # their statements
@@ -43,6 +44,10 @@ class Miss:
     statements: list[ast.stmt]
     rehearsal: Rehearsal
 
+    def is_absent(self) -> bool:
+        value = self.rehearsal.names.get(self.name)
+        return value is None or (isinstance(value, Axes) and not value.has_data())
+
     def is_mended_by(self, texts: Sequence[str]) -> bool:
         names = self.rehearsal.run(texts)
         return all(_meets(replace(r, right=r.exact or r.right), names) for r in self.goal)
@@ -54,7 +59,7 @@ def diagnose(
     """For each part of an exercise, [message, mistake]; or [] if it is not `wanted` or not known."""
     found: dict[int, Diagnosis] = {}
     rehearsal = Rehearsal(names, SECONDS)
-    with contextlib.suppress(), rehearsal.quietly():  # no diagnosis is better than a crash
+    with contextlib.suppress(Exception), rehearsal.quietly():  # no diagnosis is better than a crash
         rules = {p: list(map(from_json, stored)) for p, stored in enumerate(parts) if stored}
         _diagnose_each(rules, wanted, rehearsal, stated, found)
     return [[found[p].message, found[p].mistake] if p in found else [] for p in range(len(parts))]
@@ -85,14 +90,21 @@ def _diagnose_each(
     for position in wanted:
         miss = miss_of(position)
         carried = (_carried_over(miss, cause) for cause in list(found.values())[::-1])
-        used = set().union(*map(program.read, miss.statements)) - {miss.name}
-        # An edit that mends what was built on an earlier miss would only make up for that miss.
-        is_built_on_a_miss = any(p < position and p not in met and names[p] in used for p in parts)
+        missed_before = [p for p in parts if p < position and p not in met]
         if diagnosis := next(filter(None, carried), None):
             found[position] = diagnosis
-        elif not is_built_on_a_miss:
+        elif not any(_may_cause(miss_of(p), miss, p in wanted) for p in missed_before):
             found |= {position: known} if (known := _read_off(miss)) else {}
             found |= {position: known} if (known := _searched(miss, judged, stated)) else {}
+
+
+def _may_cause(earlier: Miss, miss: Miss, was_unexplained: bool) -> bool:
+    """An edit that mends what was built on an earlier miss would only make up for that miss."""
+    if earlier.name == miss.name:
+        return miss.goal[0].form.kind == "plot"  # an edit could move a curve from one to the other
+    shared = set(program.as_text(earlier.statements)) & set(program.as_text(miss.statements))
+    is_used = any(earlier.name in program.read(statement) for statement in miss.statements)
+    return is_used or (bool(shared) and not was_unexplained)
 
 
 def _judged_by(rule: Rule) -> list[str]:
@@ -108,6 +120,8 @@ def _is_met(rules: list[Rule], rehearsal: Rehearsal) -> bool:
 
 def _carried_over(miss: Miss, cause: Diagnosis) -> Diagnosis | None:
     """An earlier part's diagnosis, if undoing that slip mends this part too."""
+    if cause.name == miss.name and miss.is_absent():
+        return cause
     if not cause.mended or miss.is_mended_by(program.as_text(miss.statements)):
         return None
     further = [text for text in program.as_text(miss.statements) if text not in cause.original]
@@ -118,24 +132,24 @@ def _carried_over(miss: Miss, cause: Diagnosis) -> Diagnosis | None:
 
 def _searched(miss: Miss, judged: list[str], stated: list[float]) -> Diagnosis | None:
     texts, rule = program.as_text(miss.statements), miss.goal[0]
-    value = miss.rehearsal.names.get(miss.name)
-    is_absent = value is None or (isinstance(value, Axes) and not value.has_data())
-    if is_absent and (misnamed := _misnamed(miss, judged)):
+    if miss.is_absent() and (misnamed := _misnamed(miss, judged)):
         return misnamed
     is_left_over = rule.before and _meets(replace(rule, right=rule.before), miss.rehearsal.names)
-    if not texts or is_left_over or miss.is_mended_by(texts):
-        return None  # the cause is not in these statements
+    if not texts or is_left_over:
+        return None
     places = list(sites(texts, _earlier_variables(miss), miss.rehearsal.names, stated))
     is_precise = rule.exact is not None and rule.form.kind != "plot"
+    if miss.is_mended_by(texts):
+        return None  # the cause is not in these statements
     for edits in tiers(_suspect(places, miss, texts), TIERS if is_precise else LIKELY_TIERS):
-        fits: list[Edit] = []
+        cures: list[Edit] = []
         with contextlib.suppress(OutOfTime):
             for edit in edits:
-                is_new = not any(_is_alike(edit, fit) for fit in fits)
+                is_new = not any(_is_alike(edit, cure) for cure in cures)
                 if is_new and miss.is_mended_by(edit.applied(texts)):
-                    fits.append(edit)
-        if fits:
-            return _worded(fits, miss)
+                    cures.append(edit)
+        if cures:
+            return _worded(cures, miss)
         miss.rehearsal.check_time()
     return None
 
@@ -175,7 +189,12 @@ def _is_variable(name: str, value: Any) -> bool:
 
 
 def _meets(rule: Rule, names: dict[str, Any]) -> bool:
-    return apply(rule, Namespace(names)).state == "right"
+    work = Namespace(names)
+    try:
+        value = observe(rule, work)
+    except Unavailable:
+        return False
+    return not rule.form.problem(value) and (rule.right is None or fits(rule.right, value, work))
 
 
 def _is_alike(one: Edit, other: Edit) -> bool:
@@ -185,14 +204,14 @@ def _is_alike(one: Edit, other: Edit) -> bool:
     return is_same_kind or any(overlap(a, b) for a, b in pairs)
 
 
-def _worded(fits: list[Edit], miss: Miss) -> Diagnosis | None:
+def _worded(cures: list[Edit], miss: Miss) -> Diagnosis | None:
     texts = program.as_text(miss.statements)
-    if len(fits) > 2:
+    if len(cures) > 2:
         return None
-    message = " Or: ".join(fit.message() for fit in fits)
-    mistake = " Or: ".join(fit.mistake() for fit in fits)
-    lead = "More than one mistake gives this result. Either: " if len(fits) > 1 else ""
-    return Diagnosis(lead + message, mistake, texts, fits[0].applied(texts))
+    message = " Or: ".join(cure.message() for cure in cures)
+    mistake = " Or: ".join(cure.mistake() for cure in cures)
+    lead = "More than one mistake gives this result. Either: " if len(cures) > 1 else ""
+    return Diagnosis(miss.name, lead + message, mistake, texts, cures[0].applied(texts))
 
 
 def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
@@ -200,7 +219,7 @@ def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
         texts = program.as_text(program.behind(other, miss.cell, (), plot=True))
         if miss.is_mended_by(mended := [*texts, f"{miss.name} = {other}"]):
             said = f"Your answer is in `{other}`, but the question asks for it in `{miss.name}`."
-            return Diagnosis(said, "The answer is under another name.", texts, mended)
+            return Diagnosis(miss.name, said, "The answer is under another name.", texts, mended)
     return None
 
 
@@ -209,9 +228,11 @@ def _read_off(miss: Miss) -> Diagnosis | None:
     last = miss.statements[-1] if miss.statements else None
     if isinstance(last, ast.FunctionDef) and (unused := unused_parameters(last)):
         said = f"`{last.name}` never uses the {_listed(unused)} that it is given."
-        outside = [n for n in sorted(program.read(last)) if _is_variable(n, miss.rehearsal.names.get(n))]
+        outside = [
+            n for n in sorted(program.read(last)) if _is_variable(n, miss.rehearsal.names.get(n))
+        ]
         said += f" It takes {_listed(outside)} from the cells above." if outside else ""
-        return Diagnosis(said, "A function ignores an argument.")
+        return Diagnosis(miss.name, said, "A function ignores an argument.")
     return None
 
 

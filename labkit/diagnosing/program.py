@@ -51,7 +51,7 @@ def bound(statement: ast.AST) -> set[str]:
 def read(statement: ast.AST) -> set[str]:
     """The names that it takes from outside itself."""
     own = local_names(statement) if isinstance(statement, ast.FunctionDef) else []
-    return {node.id for node in names_in(statement)} - set(own)
+    return {node.id for node in names_in(statement) if type(node.ctx) is ast.Load} - set(own)
 
 
 def parameters(function: ast.FunctionDef) -> list[str]:

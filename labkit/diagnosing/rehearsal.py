@@ -28,9 +28,11 @@ from scipy import special
 from .program import COSMETIC
 
 LIBRARIES = {"numpy", "scipy", "math", "statistics", "random", "fractions", "decimal", "itertools",
-             "functools", "pandas", "matplotlib", "helpers", "labkit", "builtins"}  # fmt: skip
+             "functools", "pandas", "matplotlib", "builtins"}  # fmt: skip
+KIT = ("helpers", "labkit")
 WITH_EFFECTS = ("open", "input", "exec", "eval", "exit", "quit", "save", "tofile", "to_csv", "dump",
                 "write", "hand_in", "explore", "seterr", "setattr", "breakpoint")  # fmt: skip
+WHOLE = (int, np.integer)
 LARGEST_COUNT = 200_000
 LARGEST_POWER = 1000
 PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
@@ -53,7 +55,7 @@ class Rehearsal:
     def __init__(self, names: dict[str, Any], seconds: float) -> None:
         self.names, self.deadline = names, time.process_time() + seconds
         self.canvases: list[Canvas] = []
-        self.in_use = 0
+        self.in_use = self.ticks = 0
 
     def run(self, statements: Sequence[str]) -> "Copies":
         """The names after these statements. Like a cell, they stop at the first error."""
@@ -68,6 +70,12 @@ class Rehearsal:
     def check_time(self) -> None:
         if time.process_time() > self.deadline:
             raise OutOfTime
+
+    def tick(self) -> None:
+        """For inner loops, where reading the clock each time would be most of the work."""
+        self.ticks += 1
+        if self.ticks % 100 == 0:
+            self.check_time()
 
     def canvas(self) -> Canvas:
         """Blank Axes. They are slow to make, so each run takes over those of the last."""
@@ -100,7 +108,7 @@ class Rehearsal:
         """A function from another cell has no guards in its loops, so it is traced instead."""
 
         def on_line(frame: Any, *_: Any) -> Any:
-            self.check_time()
+            self.tick()
             return on_line if frame.f_globals is function.__globals__ else None
 
         def watched(*arguments: Any, **named: Any) -> Any:
@@ -120,7 +128,7 @@ class Copies(dict[str, Any]):
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
-        self.update(_tick=rehearsal.check_time, _np=np, _special=special)
+        self.update(_tick=rehearsal.tick, _np=np, _special=special)
 
     def __missing__(self, name: str) -> Any:
         self[name] = self._copy(self.rehearsal.names[name])
@@ -141,26 +149,30 @@ class Copies(dict[str, Any]):
         return value if isinstance(value, ModuleType) or callable(value) else copy.deepcopy(value)
 
     def _call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        self.rehearsal.check_time()
-        name = getattr(function, "__name__", "")
+        self.rehearsal.tick()
+        name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", function)
         is_own = getattr(function, "__globals__", None) is self
-        owner = getattr(function, "__self__", function)
         library = getattr(function, "__module__", None) or type(owner).__module__
-        if not is_own and COSMETIC.fullmatch(name) and name != "set":
+        if not is_own and _is_skipped(name, library):
             return None
-        if not is_own and (library.split(".")[0] not in LIBRARIES or name.startswith(WITH_EFFECTS)):
-            raise PermissionError(name)
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
-        if (
-            library.startswith(("helpers", "labkit"))
-            and "ax" in inspect.signature(function).parameters
-        ):
+        if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:
             named["ax"] = named.get("ax") or self.pyplot.subplots()[1]
             if not isinstance(named["ax"], Canvas):
                 raise TypeError(name)
-        named = {key: _tame(value) for key, value in named.items()}
+        named = {key: _tame(value) for key, value in named.items()} if named else named
         return function(*map(_tame, arguments), **named)
+
+
+@lru_cache(maxsize=1000)
+def _is_skipped(name: str, library: str) -> bool:
+    """A call that is only for show is left out, and one that may leave a trace is refused."""
+    if COSMETIC.fullmatch(name) and name != "set":
+        return True
+    if library.split(".")[0] not in (*LIBRARIES, *KIT) or name.startswith(WITH_EFFECTS):
+        raise PermissionError(name)
+    return False
 
 
 class Pyplot:
@@ -187,7 +199,7 @@ class Pyplot:
 
 def _tame(value: Any, most: int = LARGEST_COUNT) -> Any:
     """As a float, a huge whole number can neither size an array nor start an exact power."""
-    return float(value) if isinstance(value, int | np.integer) and abs(value) > most else value
+    return float(value) if isinstance(value, WHOLE) and abs(value) > most else value
 
 
 def _span(start: float = 0, stop: float = 0, step: float = 1, **_: Any) -> float:

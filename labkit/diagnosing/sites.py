@@ -84,7 +84,10 @@ def spliced(source: bytes, changes: Sequence[tuple[int, int, str]]) -> str:
 
 
 def sites(
-    statements: Sequence[str], earlier: dict[str, Any], values: Mapping[str, Any], stated: Sequence[float]
+    statements: Sequence[str],
+    earlier: dict[str, Any],
+    values: Mapping[str, Any],
+    stated: Sequence[float],
 ) -> Iterator[Site]:
     variables = list(earlier)[::-1]
     for position, text in enumerate(statements):
@@ -93,7 +96,9 @@ def sites(
         loop_names = sorted(bound(statement)) if isinstance(statement, ast.For) else []
         in_reach = local_names(function) if function else [*loop_names, *variables]
         loaded = {node.id for node in names_in(statement) if isinstance(node.ctx, ast.Load)}
-        looped = [n.target for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)]
+        looped = [
+            n.target for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)
+        ]
         own = in_reach if function else [n.id for target in looped for n in names_in(target)]
         unread = [name for name in own if name not in loaded and name != "_"]
         in_reach = list(dict.fromkeys([*own, *in_reach]))[:MOST_VARIABLES]

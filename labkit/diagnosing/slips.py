@@ -7,6 +7,8 @@ or a formula that the student has not written.
 import ast
 from collections.abc import Callable, Iterator
 from itertools import combinations, permutations
+from math import isclose
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,10 +43,11 @@ SIBLINGS = [
     {"hlines": "a horizontal line", "vlines": "a vertical line"},
     {"hist": "a histogram", "plot": "the values in order", "boxplot": "a box plot"},
     {"plot_gamma": "a gamma density", "plot_beta": "a beta density"},
-    {name: f"{name} draws" for name in ("poisson", "exponential", "normal", "gamma", "beta")},
+    {name: f"{name.replace('poisson', 'Poisson')} draws" for name in ("poisson", "exponential", "normal", "gamma", "beta")},
 ]  # fmt: skip
 LOOKS = {"color", "c", "linestyle", "ls", "lw", "linewidth", "label", "edgecolor", "figsize",
          "titlein", "mean", "mode"}  # fmt: skip
+ARRAY_MAKERS = ("repeat", "full", "zeros", "ones", "empty", "zeros_like", "empty_like")
 FAMILIES = ("gamma", "beta", "expon", "norm", "poisson")
 SCALED = {"gamma", "expon", "exponential", "pdf", "logpdf", "cdf", "sf", "ppf", "rvs", "interval"}
 RANDOM = {"beta", "gamma", "normal", "binomial", "poisson", "exponential", "uniform", "random",
@@ -147,7 +150,7 @@ def wrong_option(site: Site) -> Undoings:
             yield f"{opened}scale=1 / {variable})", said
     if name in ("std", "var") and "ddof" not in named:
         yield f"{opened}ddof=1)", "{it} divides by n, not by n - 1."
-    if name in RANDOM and "size" not in named:
+    if name in RANDOM and "size" not in named and b"for " not in site.source:
         for size in [*site.variables, *(int(number) for number in site.stated if number >= 100)]:
             yield f"{opened}size={size})", "{it} makes one draw only, and not a new one each time."
     if name.startswith("plot_") and "ax" not in named:
@@ -211,7 +214,7 @@ def wrong_loop(site: Site) -> Undoings:
     if isinstance(node, ast.Assign) and isinstance(site.parent, ast.For):
         said = "each pass of the loop replaces the last, where it should add to it."
         yield site.code().replace(" = ", " += ", 1), said
-    if called(node) in ("repeat", "full", "array", "zeros", "zeros_like", "empty_like"):
+    if called(node) in (*ARRAY_MAKERS, "array"):
         said = "{it} holds whole numbers only, so the decimals that you store in it are cut off."
         yield f"{site.code()}.astype(float)", said
 
@@ -297,6 +300,7 @@ def missing_last_step(site: Site) -> Undoings:
 
 def missing_inner_step(site: Site) -> Undoings:
     is_formula = isinstance(site.node, ast.BinOp | ast.Call | ast.Subscript) and _is_value(site)
+    is_formula &= called(site.node) not in ARRAY_MAKERS
     if (is_formula and not _is_whole_value(site)) or _is_variable(site):
         yield from ((step.format(f"({site.code()})"), said) for step, said in STEPS.items())
 
@@ -309,7 +313,7 @@ def ignored_variable(site: Site) -> Undoings:
         yield from ((other, FROM_OUTSIDE) for other in others)
     for other in site.unread:
         if _is_variable(site):
-            yield other, mixed_up(site.node.id, other)
+            yield other, f"{{it}} is the wrong variable there, and `{other}` is never used."
         elif _number(site.node) not in (None, 0, 1, 2):
             yield other, TYPED_IN if site.function else WRONG_NUMBER
 
@@ -319,7 +323,7 @@ def wrong_variable(site: Site) -> Undoings:
         return
     name = site.node.id
     for other in filter(site.could_hold, site.variables):
-        yield other, mixed_up(name, other)
+        yield other, mixed_up(site, other)
     if site.function and isinstance(site.parent, ast.Call):
         yield "1", "{it} is the wrong argument there."
     if not site.function and np.isscalar(value := site.earlier.get(name)):
@@ -328,11 +332,21 @@ def wrong_variable(site: Site) -> Undoings:
         yield from ((summary, said) for summary, _ in _summaries(site))
 
 
-def mixed_up(name: str, other: str) -> str:
+def mixed_up(site: Site, other: str) -> str:
+    name = site.node.id
     if ("post" in other) != ("post" in name) and (name in other or other in name):
         used, needed = ("prior", "posterior") if "post" in other else ("posterior", "prior")
         return f"{{it}} belongs to the {used}, where the question needs the {needed}."
-    return f"{{it}} is the wrong variable: the question needs `{other}` there."
+    return f"{{it}} is the wrong variable there{_needed(site, other)}."
+
+
+def _needed(site: Site, variable: str) -> str:
+    """Name it, unless it may fit only because it has the value of the one that was meant."""
+    value = site.values.get(variable)
+    others = [site.values.get(name) for name in site.variables if name != variable]
+    numbers = [other for other in others if isinstance(other, Real)]
+    has_twin = isinstance(value, Real) and any(isclose(value, n, rel_tol=1e-5) for n in numbers)
+    return "" if site.function or has_twin else f": the question needs `{variable}`"
 
 
 def wrong_number(site: Site) -> Undoings:
@@ -346,7 +360,7 @@ def wrong_number(site: Site) -> Undoings:
         others = [*given, *(f"1 - {name}" for name in given), *(s for s, _ in _summaries(site))]
         yield from ((other, TYPED_IN) for other in others if number not in (0, 1))
     for other in site.variables if number is None else ():
-        yield other, f"{{it}} is not the quantity that the question needs there: that is `{other}`."
+        yield other, f"{{it}} is not the quantity that belongs there{_needed(site, other)}."
     if number is None:
         return
     if 0 < number < 1:
@@ -355,13 +369,17 @@ def wrong_number(site: Site) -> Undoings:
     if number > 1 and isinstance(number, float):
         yield _written(number / (1 + number)), STEPS["{0} / (1 + {0})"]
     if number:
-        yield _written(1 / number), "{it} is the reciprocal of what is needed, as a mean is of a rate."
-        for other in (number / 100, number * 100) if number != 1 else ():
+        yield (
+            _written(1 / number),
+            "{it} is the reciprocal of what is needed, as a mean is of a rate.",
+        )
+        if number < 100 and number != 1:
+            other = number * 100 if number < 1 else number / 100
             yield _written(other), "{it} mixes up a percentage and a proportion."
     for other in dict.fromkeys([0, 1, 2] if site.function else [*site.stated, 0, 1, 2]):
         yield _written(other), WRONG_NUMBER
     for other in filter(site.could_hold, site.variables) if number not in (0, 1) else ():
-        yield other, f"{{it}} is typed in, where the question needs `{other}`."
+        yield other, f"{{it}} is typed in, where a variable belongs{_needed(site, other)}."
 
 
 def missing_part(site: Site) -> Undoings:
@@ -384,9 +402,10 @@ def missing_density_part(site: Site) -> Undoings:
     is_sum, code = isinstance(node.op, ast.Add | ast.Sub), site.code()
     if not any(sign in code for sign in (("log",) if is_sum else ("**", "exp", "gamma"))):
         return
-    parts = [part for part, what in _parts(site) if what == f"`{part}`"][:7]
+    parts = [part for part, what in _parts(site) if what == f"`{part}`"][:6]
     for template in LOG_TERMS if is_sum else FACTORS:
-        for used in permutations(parts, 1 + ("{1}" in template)):
+        pick = permutations if "**" in template or "log(" in template else combinations
+        for used in pick(parts, 1 + ("{1}" in template)):
             involved = " and ".join(f"`{name}`" for name in sorted(used))
             said = f"a {'term' if is_sum else 'factor'} is missing, which involves {involved}."
             for symbol in "+-" if is_sum else "*/":
@@ -396,7 +415,7 @@ def missing_density_part(site: Site) -> Undoings:
 # The search stops at the first tier with a fit. Later tiers have more ways to fit by chance, so
 # they are tried only against a value that is known to many digits.
 LIKELY_TIERS: list[list[Kind]] = [
-    [ignored_variable, wrong_option, wrong_function, wrong_loop, wrong_plot, wrong_comparison],
+    [ignored_variable, wrong_comparison, wrong_option, wrong_function, wrong_loop, wrong_plot],
     [wrong_brackets, wrong_order, extra_step, wrong_operator],
     [wrong_variable, wrong_number],
 ]  # fmt: skip
@@ -404,8 +423,8 @@ TIERS: list[list[Kind]] = [
     LIKELY_TIERS[0],
     [*LIKELY_TIERS[1], missing_last_step],
     LIKELY_TIERS[2],
-    [missing_inner_step],
     [missing_density_part],
+    [missing_inner_step],
     [missing_part],
 ]
 
@@ -438,6 +457,7 @@ def _is_value(site: Site) -> bool:
 
 def _is_whole_value(site: Site) -> bool:
     is_formula = isinstance(site.node, ast.BinOp | ast.Call | ast.Subscript | ast.Name)
+    is_formula &= called(site.node) not in ARRAY_MAKERS
     return is_formula and _is_value(site) and isinstance(site.parent, ast.Assign | ast.Return)
 
 
