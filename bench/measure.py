@@ -1,13 +1,17 @@
 """Timing a command from outside, and printing a row of a Markdown table."""
 
 import contextlib
-import sys
+import re
 import sysconfig
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
+
+
+class Failed(Exception):
+    """A part could not be measured."""
 
 
 def timed(folder: Path, program: str, *arguments: object, memory: list[int] | None = None) -> float:
@@ -23,9 +27,12 @@ def timed(folder: Path, program: str, *arguments: object, memory: list[int] | No
             with contextlib.suppress(psutil.TimeoutExpired):
                 process.wait(1)
         status, seconds = process.wait(), time.perf_counter() - started
-        if status:
-            log.seek(0)
-            sys.exit(f"{program} {arguments} failed:\n{log.read().decode()[-2000:]}")
+        log.seek(0)
+        said = log.read().decode()
+    if held := re.findall(r"Held for .*\)", said):  # the work was done, though the status is 1
+        print(f"({'; '.join(held)})", flush=True)
+    elif status:
+        raise Failed(f"{program} {' '.join(map(str, arguments))} failed:\n{said[-2000:]}")
     return seconds
 
 

@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell
 from bayeslabs.notebooks.cells import read_notebook
 from bench import courses
 from bench.courses import notebook_in
-from bench.measure import row, timed
+from bench.measure import Failed, row, timed
 from bench.ordinary import source_notebook
 from demo.downloads import canvas_download
 from demo.work import LAB1, LAB2, filled, random_answers, right_answers
@@ -109,7 +109,7 @@ class Bench:
         seconds = timed(course, "bayeslabs", "build", LAB1)
         seconds += timed(course, "bayeslabs", "export", LAB1, "--to", "after.csv")
         if (course / "before.csv").read_text() == (course / "after.csv").read_text():
-            sys.exit("The new weight did not reach the export.")
+            raise Failed("The new weight did not reach the export.")
         self.share_of_stock("Reweighting, `build` and `export`", students, seconds)
 
     def scale(self) -> None:
@@ -149,8 +149,8 @@ class Bench:
             work["cells"][-1:-1] = map(new_code_cell, plots)
             (release / lab / "work.ipynb").write_text(json.dumps(work))
             for kind in "html", "pdf":
-                call = f"from labkit.handing_in import *; exit(run({kind!r}, Path('work.ipynb')))"
-                seconds = timed(release / lab, "python", "-c", call)
+                command = "-m", "helpers.handing_in", "work.ipynb", kind
+                seconds = timed(release / lab, "python", *command)
                 row(f"`hand_in` as {kind}, {lab} and {added} more figures", seconds)
         script = Path(__file__).with_name("student_side.py")
         subprocess.run([sys.executable, script], cwd=release / LAB2, check=True)
