@@ -1,6 +1,6 @@
 """What the lab notebooks import. Keep this folder beside the notebook."""
 
-from labkit.checking.verdict import check
+from labkit.checking import check
 from labkit.handing_in import hand_in
 
 from .plots import plot_beta, plot_beta_binomial, plot_gamma, plot_poisson_gamma

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from labkit.handing_in.command import run
+from labkit.handing_in import run
 
 parser = argparse.ArgumentParser("python -m helpers.handing_in")
 parser.add_argument("notebook", type=Path)

@@ -20,6 +20,9 @@ from pygments.lexers.python import PythonLexer
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 WIDGET = "application/vnd.jupyter.widget-view+json"
+TARGET = r"""(?P<target>"[^"]*"|'[^']*'|[^\s<>]+)"""
+PICTURE = re.compile(rf"(?P<start><img\b[^<>]*?\ssrc=){TARGET}", re.IGNORECASE)
+LINK = re.compile(rf"<a\b[^<>]*?\shref={TARGET}", re.IGNORECASE)
 ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 # JupyterLab takes the maths out before it reads Markdown, so that P(a|b) can stand in a table
@@ -132,14 +135,31 @@ def image_in(bundle: dict[str, Any]) -> tuple[str, str] | None:
 
 
 def markdown(text: str, attachments: dict[str, Any] | None = None) -> str:
+    """`attachments` holds pasted pictures by name, and linked ones by their address."""
     if not attachments:
         return _plain_markdown(joined(text))
 
     def attach(found: re.Match[str]) -> str:
-        image = image_in(attachments.get(unquote(found[1]), {}))
-        return 'src="data:{};base64,{}"'.format(*map(escape, image)) if image else ""
+        image = image_in(attachments.get(_target(found).removeprefix("attachment:"), {}))
+        if not image:
+            return found[0]
+        return found["start"] + '"data:{};base64,{}"'.format(*map(escape, image))
 
-    return clean(re.sub(r'src="attachment:([^"]*)"', attach, _unsafe_html(joined(text))))
+    return clean(PICTURE.sub(attach, _unsafe_html(joined(text))))
+
+
+def linked_pictures(text: str) -> list[str]:
+    """The addresses of the pictures that Markdown shows but does not hold."""
+    targets = map(_target, PICTURE.finditer(_unsafe_html(text)))
+    return [target for target in targets if not target.startswith(("attachment:", "data:"))]
+
+
+def links(text: str) -> list[str]:
+    return list(map(_target, LINK.finditer(_unsafe_html(text))))
+
+
+def _target(found: re.Match[str]) -> str:
+    return unquote(unescape(found["target"].strip("\"'")))
 
 
 @lru_cache(maxsize=1024)  # a class's copies of a question are rendered once

@@ -1,16 +1,17 @@
 """Gamma and beta densities, alone or as prior, likelihood and posterior.
 
-Matplotlib and SciPy's distributions are imported on first use: the grader imports this package too.
+Matplotlib and SciPy are imported on first use: the grader imports this package too.
 """
 
 from __future__ import annotations
 
-import math
 import numbers
 import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from .densities import Density, beta_density, gamma_density, require_positive
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,20 +32,45 @@ def plot_gamma(
     mean: bool = False,
     mode: bool = False,
     *,
+    xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the Gamma(shape, rate) density, with its mean (solid) and mode (dashed) if asked.
+    """Draw the Gamma(shape, rate) density.
 
-    Call it again with the same `ax` to compare several densities.
+    Parameters
+    ----------
+    shape, rate : float
+        Both positive. The mean is shape / rate: this is the rate, not SciPy's scale.
+    titlein : str, optional
+        The title.
+    mean, mode : bool
+        Whether to mark the mean with a solid line, and the mode with a dashed one.
+    xlabel : str, optional
+        The label of the x-axis. By default it is θ, unless `ax` already has one.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot, which you can add to.
+
+    Examples
+    --------
+    Two densities on one plot:
+
+    >>> ax = plot_gamma(3, 0.5, "Two priors with one mean", mean=True)
+    >>> ax = plot_gamma(12, 2, ax=ax)
     """
-    density = _gamma(shape, rate)
+    density = gamma_density(shape, rate)
+    _require_switches(mean=mean, mode=mode)
     if mode and shape < 1:
         raise ValueError(
             f"A gamma density with shape {shape:g} is infinite at 0, so it has no mode to draw. "
             "Use a shape of 1 or more, or mode=False."
         )
     peak = (shape - 1) / rate if mode else None
-    return _plot_one(density, f"Gamma({shape:g}, {rate:g})", titlein, mean, peak, ax)
+    return _plot_one(_labelled_axes(ax, titlein, xlabel), density, mean, peak)
 
 
 def plot_beta(
@@ -54,14 +80,39 @@ def plot_beta(
     mean: bool = False,
     mode: bool = False,
     *,
+    xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the Beta(alpha, beta) density, with its mean (solid) and mode (dashed) if asked."""
-    density, label = _beta(alpha, beta), f"Beta({alpha:g}, {beta:g})"
+    """Draw the Beta(alpha, beta) density.
+
+    Parameters
+    ----------
+    alpha, beta : float
+        Both positive. The mean is alpha / (alpha + beta).
+    titlein : str, optional
+        The title.
+    mean, mode : bool
+        Whether to mark the mean with a solid line, and the mode with a dashed one.
+    xlabel : str, optional
+        The label of the x-axis. By default it is θ, unless `ax` already has one.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot, which you can add to.
+
+    Examples
+    --------
+    >>> ax = plot_beta(2, 5, "A chance that is probably below a half", mode=True)
+    """
+    density = beta_density(alpha, beta)
+    _require_switches(mean=mean, mode=mode)
     if mode and (min(alpha, beta) < 1 or alpha == beta == 1):
-        raise ValueError(f"{label} has no single finite peak to draw. Use mode=False.")
+        raise ValueError(f"{density.name} has no single finite peak to draw. Use mode=False.")
     peak = (alpha - 1) / (alpha + beta - 2) if mode else None
-    return _plot_one(density, label, titlein, mean, peak, ax)
+    return _plot_one(_labelled_axes(ax, titlein, xlabel), density, mean, peak)
 
 
 def plot_poisson_gamma(
@@ -74,17 +125,46 @@ def plot_poisson_gamma(
     posterior: bool = True,
     titlein: str | None = None,
     *,
+    xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a Gamma(shape, rate) prior, and what n Poisson counts that total sum_y make of it."""
-    curves = [_gamma(shape, rate)]
+    """Draw a gamma prior, the likelihood of some Poisson counts, and the posterior.
+
+    Parameters
+    ----------
+    shape, rate : float
+        Those of the prior, not the posterior: this function does the updating.
+    sum_y, n : float
+        The total of the counts, and how many counts there are.
+    prior, likelihood, posterior : bool
+        Which of the three to draw. The likelihood is scaled to have area 1.
+    titlein : str, optional
+        The title.
+    xlabel : str, optional
+        The label of the x-axis. By default it is θ, unless `ax` already has one.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot, which you can add to.
+
+    Examples
+    --------
+    A Gamma(3, 1) prior, after 4 counts that total 22:
+
+    >>> ax = plot_poisson_gamma(shape=3, rate=1, sum_y=22, n=4, titlein="Calls an hour")
+    """
+    curves = [gamma_density(shape, rate)]
     if sum_y is None or n is None:
         warnings.warn("Give both sum_y and n to see the posterior.", stacklevel=2)
     else:
-        _require(sum_y=sum_y, zero=True)
-        _require(n=n)
-        curves += [_gamma(sum_y + 1, n), _gamma(shape + sum_y, rate + n)]
-    return _plot_update(curves, (prior, likelihood, posterior), titlein, ax)
+        require_positive(sum_y=sum_y, or_zero=True)
+        require_positive(n=n)
+        curves += [gamma_density(sum_y + 1, n), gamma_density(shape + sum_y, rate + n)]
+    wanted = _wanted(curves, prior, likelihood, posterior)
+    return _plot_update(_labelled_axes(ax, titlein, xlabel), curves, wanted)
 
 
 def plot_beta_binomial(
@@ -97,76 +177,109 @@ def plot_beta_binomial(
     posterior: bool = True,
     titlein: str | None = None,
     *,
+    xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a Beta(alpha, beta) prior, and what y successes in n trials make of it."""
-    curves = [_beta(alpha, beta)]
+    """Draw a beta prior, the likelihood of some successes, and the posterior.
+
+    Parameters
+    ----------
+    alpha, beta : float
+        Those of the prior, not the posterior: this function does the updating.
+    y, n : float
+        The number of successes, and of trials.
+    prior, likelihood, posterior : bool
+        Which of the three to draw. The likelihood is scaled to have area 1.
+    titlein : str, optional
+        The title.
+    xlabel : str, optional
+        The label of the x-axis. By default it is θ, unless `ax` already has one.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot, which you can add to.
+
+    Examples
+    --------
+    A flat prior, after 7 heads in 10 tosses:
+
+    >>> ax = plot_beta_binomial(1, 1, y=7, n=10, titlein="The chance of heads")
+    """
+    curves = [beta_density(alpha, beta)]
     if y is None or n is None:
         warnings.warn("Give both y and n to see the posterior.", stacklevel=2)
     else:
-        _require(y=y, n=n, zero=True)
+        require_positive(y=y, n=n, or_zero=True)
         if y > n:
             raise ValueError(f"There cannot be {y:g} successes (y) in {n:g} trials (n).")
-        curves += [_beta(y + 1, n - y + 1), _beta(alpha + y, beta + n - y)]
-    return _plot_update(curves, (prior, likelihood, posterior), titlein, ax)
+        curves += [beta_density(y + 1, n - y + 1), beta_density(alpha + y, beta + n - y)]
+    wanted = _wanted(curves, prior, likelihood, posterior)
+    return _plot_update(_labelled_axes(ax, titlein, xlabel), curves, wanted)
 
 
-def _require(zero: bool = False, **arguments: Any) -> None:
-    for name, value in arguments.items():
-        is_number = isinstance(value, numbers.Real) and math.isfinite(value)
-        if not is_number or value < 0 or (value == 0 and not zero):
-            wanted = "a number, 0 or more" if zero else "a positive number"
-            raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+def _require_switches(**switches: Any) -> None:
+    """Axes given without `ax=` would be taken for True, and the plot would go elsewhere."""
+    for name, value in switches.items():
+        if not isinstance(value, numbers.Real | np.bool_ | None):
+            raise TypeError(
+                f"{name} must be True or False, not {type(value).__name__}. Give the later "
+                'arguments by name: ax=my_ax to draw on your own axes, titlein="..." for a title.'
+            )
 
 
-def _gamma(shape: float, rate: float) -> Any:
-    from scipy import stats
-
-    _require(shape=shape, rate=rate)
-    return stats.gamma(shape, scale=1 / rate)
-
-
-def _beta(alpha: float, beta: float) -> Any:
-    from scipy import stats
-
-    _require(alpha=alpha, beta=beta)
-    return stats.beta(alpha, beta)
+def _wanted(curves: list[Density], prior: bool, likelihood: bool, posterior: bool) -> list[bool]:
+    _require_switches(prior=prior, likelihood=likelihood, posterior=posterior)
+    wanted = [prior, likelihood, posterior][: len(curves)]
+    if not any(wanted):
+        raise ValueError("There is nothing to draw: ask for the prior, or give the data.")
+    return wanted
 
 
-def _plot_one(
-    density: Any, label: str, title: str | None, mean: bool, mode: float | None, ax: Axes | None
-) -> Axes:
-    ax = _labelled_axes(ax, title)
+def _labelled_axes(ax: Axes | None, title: str | None, xlabel: str | None) -> Axes:
+    if hasattr(title, "plot"):
+        raise TypeError("titlein must be text. To draw on your own axes, write ax=my_ax.")
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots()[1]
+    ax.set_xlabel(xlabel or ax.get_xlabel() or THETA)
+    ax.set_ylabel("density")
+    # Much of the time that a figure takes goes on its ticks, and on finding room for its title.
+    ax.locator_params(nbins=6)
+    ax.set_title(ax.get_title() if title is None else title, y=1)
+    return ax
+
+
+def _plot_one(ax: Axes, density: Density, mean: bool, mode: float | None) -> Axes:
     earlier = sum(line.get_gid() == "density" for line in ax.lines)
-    low, high = span = density.ppf([1e-25, 0.99999])
+    low, high = span = density.quantile([1e-25, 0.99999])
     top = _height(density, span)
     if earlier:
         low, high = min(low, ax.get_xlim()[0]), max(high, ax.get_xlim()[1])
         top = max(top, ax.get_ylim()[1])
     style = LINE_STYLES[earlier % len(LINE_STYLES)]
-    ax.plot(*_points(density, span), linestyle=style, label=label, gid="density")
-    for name, at, style in ("mean", density.mean() if mean else None, "-"), ("mode", mode, "--"):
+    ax.plot(*_points(density, span), linestyle=style, label=density.name, gid="density")
+    for name, at, style in ("mean", density.mean if mean else None, "-"), ("mode", mode, "--"):
         if at is not None:
             shown = None if name in ax.get_legend_handles_labels()[1] else name
-            ax.plot([at, at], [0, density.pdf(at)], style, color="black", lw=1, label=shown)
-    ax.set(xlim=(low, high), ylim=(0, top))
-    ax.legend()
-    return ax
+            height = np.exp(density.log_pdf(at))
+            ax.plot([at, at], [0, height], style, color="black", lw=1, label=shown)
+    return _frame(ax, (low, high), top)
 
 
-def _plot_update(
-    curves: list[Any], wanted: tuple[bool, bool, bool], title: str | None, ax: Axes | None
-) -> Axes:
-    if not any(wanted[: len(curves)]):
-        raise ValueError("There is nothing to draw: ask for the prior, or give the data.")
-    ax = _labelled_axes(ax, title)
-    ranges = np.array([curve.ppf([1e-5, 0.99999]) for curve in curves])
+def _plot_update(ax: Axes, curves: list[Density], wanted: list[bool]) -> Axes:
+    ranges = np.array([curve.quantile([1e-5, 0.99999]) for curve in curves])
     view = span = np.array([ranges.min(), ranges.max()])
-    # Beside a very vague prior, the likelihood and the posterior would be one thin spike.
-    if len(curves) > 1 and (wanted[1] or wanted[2]) and np.ptp(ranges[1:]) < np.ptp(span) / 10:
+    # Beside a much wider or distant prior, the other two would be one thin spike.
+    if any(wanted[1:]) and np.ptp(ranges[1:]) < np.ptp(span) / 10:
         margin = np.ptp(ranges[1:]) / 2
         view = np.clip([ranges[1:].min() - margin, ranges[1:].max() + margin], *span)
-        ax.set_xlabel(f"{THETA} (zoomed in: the prior runs from {span[0]:.3f} to {span[1]:.4g})")
+        low, high = ranges[0]
+        symbol = ax.get_xlabel().partition(" (zoomed")[0]
+        ax.set_xlabel(f"{symbol} (zoomed in: the prior runs from {low:.3f} to {high:.4g})")
     styled = zip(curves, UPDATE_STYLES.items(), wanted, strict=False)
     drawn = [(curve, label, *look) for curve, (label, look), shown in styled if shown]
     top = max(_height(curve, view) for curve, *_ in drawn)
@@ -177,33 +290,42 @@ def _plot_update(
         ax.fill_between(
             theta, density, label=label, facecolor=colour, alpha=0.5, edgecolor="black", ls=style
         )
-    ax.set(xlim=tuple(view), ylim=(0, top))
-    ax.legend()
+    return _frame(ax, (view[0], view[1]), top)
+
+
+def _frame(ax: Axes, view: tuple[float, float], top: float) -> Axes:
+    """Set the limits, and put the legend where the curves are lowest.
+
+    Matplotlib's loc="best" would search again each time that the figure is drawn.
+    """
+    ax.set_xlim(*view)
+    ax.set_ylim(0, top)
+    x, y = np.concatenate([line.get_xydata() for line in ax.lines]).T
+    across = (x - view[0]) / (view[1] - view[0])
+    places: dict[Any, Any] = {
+        "upper right": across > 0.6,
+        "upper left": across < 0.4,
+        "upper center": abs(across - 0.5) < 0.2,
+    }
+    # A curve in the lower half is in nobody's way, so the first such place is taken.
+    heights = {place: y[under].max(initial=top / 2) for place, under in places.items()}
+    ax.legend(loc=min(heights, key=lambda place: heights[place]))
     return ax
 
 
-def _labelled_axes(ax: Axes | None, title: str | None) -> Axes:
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        ax = plt.subplots()[1]
-    ax.set(xlabel=THETA, ylabel="density")
-    if title is not None:
-        ax.set_title(title)
-    return ax
-
-
-def _points(density: Any, span: Any) -> tuple[Any, Any]:
+def _points(density: Density, span: Any) -> tuple[Any, Any]:
     """Evenly spaced points, with more where the density has its mass, so that no peak is missed."""
-    even = [np.linspace(low, high, 200) for low, high in (span, density.ppf([1e-5, 0.99999]))]
-    theta = np.unique(np.concatenate([*even, density.ppf(np.linspace(0.01, 0.99, 99))]).clip(*span))
-    height = np.exp(density.logpdf(theta).clip(max=30))  # tall enough to leave any plot
+    bulk = density.quantile([1e-5, 0.99999])
+    percentiles = density.quantile(np.linspace(0.01, 0.99, 99))
+    even = [np.linspace(low, high, 200) for low, high in (span, bulk)]
+    theta = np.unique(np.concatenate([*even, percentiles]).clip(*span))
+    height = np.exp(density.log_pdf(theta).clip(max=30))  # tall enough to leave any plot
     return theta, height
 
 
-def _height(density: Any, view: Any) -> float:
+def _height(density: Density, view: Any) -> float:
     """How tall the plot must be. Beside an infinite end of the density, it stops 1% short."""
     step = np.ptp(view) / 100
-    poles = np.isposinf(density.logpdf(density.support()[0])), np.isposinf(density.logpdf(1))
-    _, height = _points(density, (view[0] + step * poles[0], view[1] - step * poles[1]))
+    pole_at_0, pole_at_1 = np.isposinf(density.log_pdf(np.array([0.0, 1.0])))
+    _, height = _points(density, (view[0] + step * pole_at_0, view[1] - step * pole_at_1))
     return 1.05 * float(height.max())

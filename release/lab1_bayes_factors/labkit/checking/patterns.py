@@ -1,21 +1,32 @@
-"""What a value, a plot or a sample can be compared with. Every pattern can be written as JSON."""
+"""What a value can be compared with. Every pattern can be written as JSON."""
 
 import hashlib
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .work import Plain
+from .values import LABELLED, Plain, as_plain, kind_of, label_text
 
-# How often one comparison may fail a correct simulation, and the normal quantile for that.
-FALSE_ALARM = 1e-8
-SIGMAS = 5.75
+Seal = tuple[float, list[float], str]  # a floor, shifts and a digest
 
 
 class Pattern:
+    by_name: ClassVar[dict[str, type["Pattern"]]] = {}
+    # Whether it stands for one particular answer, and not for all answers of some sort.
+    is_one_value: ClassVar[bool] = False
+    mistake: ClassVar[str] = ""  # what `why_not` is about, in words that suit any exercise
+
+    def __init_subclass__(cls) -> None:
+        Pattern.by_name[cls.__name__] = cls
+
     def matches(self, value: Plain) -> bool:
         raise NotImplementedError
+
+    def why_not(self, value: Plain) -> str:
+        """Why a value does not match, to follow its name in a sentence, if the pattern can tell."""
+        return ""
 
 
 @dataclass(frozen=True)
@@ -24,16 +35,19 @@ class Numbers(Pattern):
 
     On a log scale, the line is cut into bins as wide as the tolerance, and shifted so that the
     target is in the middle of one. Only the shift and a digest of that bin's number are kept.
+    If `within` is given, it is the tolerance, and the scale is linear.
     """
 
+    is_one_value: ClassVar[bool] = True
     digits: int
-    seals: list[tuple[float, list[float], str]]  # for each target: floor, shifts, digest
+    seals: list[Seal]  # one for each answer that will do
+    within: float = 0
 
     @staticmethod
-    def seal(target: Any, digits: int) -> tuple[float, list[float], str]:
+    def seal(target: Any, digits: int, within: float = 0) -> Seal:
         target = np.ravel(target).astype(float)
         floor = 1e-8 if (target == 0).any() else 1e-300  # nothing is relatively close to 0
-        position = _position(target, digits, floor)
+        position = _position(target, digits, within, floor)
         shifts = (np.round(position, 2) % 1).round(2)
         return floor, shifts.tolist(), _digest(position - shifts)
 
@@ -41,95 +55,84 @@ class Numbers(Pattern):
         return [value.ravel()] if isinstance(value, np.ndarray) else []
 
     def matches(self, value: Plain) -> bool:
-        return any(
-            len(found) == len(shifts)
-            and _digest(_position(found, self.digits, floor) - shifts) == digest
-            for found in self.candidates(value)
-            for floor, shifts, digest in self.seals
-        )
+        candidates = self.candidates(value)
+        return any(self.opens(seal, found) for found in candidates for seal in self.seals)
+
+    def opens(self, seal: Seal, found: Any) -> bool:
+        floor, shifts, digest = seal
+        if len(found) != len(shifts):
+            return False
+        return _digest(_position(found, self.digits, self.within, floor) - shifts) == digest
 
 
-def _position(numbers: Any, digits: int, floor: float) -> Any:
-    # Rounding to `digits` figures moves a number by up to 5 parts in 10**digits, either way.
-    logs = np.sign(numbers) * (np.log(np.abs(numbers) + floor) - np.log(floor))
-    return np.where(np.isfinite(logs), logs * 10**digits / 10.4, 1e15)  # nan and inf are one bin
+def _position(numbers: Any, digits: int, within: float, floor: float) -> Any:
+    """In bins, which are 4% wider than the tolerance because the shifts are rounded."""
+    if within:
+        bins = numbers / (2.08 * within)
+    else:  # rounding to `digits` figures moves a number by up to 5 parts in 10**digits, either way
+        logs = np.sign(numbers) * (np.log(np.abs(numbers) + floor) - np.log(floor))
+        bins = logs * 10**digits / 10.4
+    return np.where(np.isfinite(bins), bins, 1e15)  # nan and inf are one bin
 
 
 def _digest(positions: Any) -> str:
     return hashlib.sha256(np.rint(positions).astype("<i8").tobytes()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class Curve(Numbers):
-    """Some curve on a plot has the sealed heights at these places."""
-
-    at: list[float] = field(default_factory=list)
-
-    def candidates(self, value: Plain) -> list[Any]:
-        curves = [c for c in value["curves"] if len(c) > 2 and not _flat(c, 1) and not _flat(c, 0)]
-        return [np.array([_height(curve, x) for x in self.at]) for curve in curves]
-
-
-def _height(curve: Any, x: float) -> float:
-    """From the polynomial through the nearest points, so that a coarse grid still passes."""
-    if not curve[:, 0].min() <= x <= curve[:, 0].max():
-        return np.nan
-    nearest = curve[np.argsort(np.abs(curve[:, 0] - x))[:6]]
-    # Points that almost coincide would make the polynomial swing.
-    offsets = nearest[:, 0] - x
-    offsets, first = np.unique((offsets / (np.ptp(offsets) or 1)).round(3), return_index=True)
-    return float(np.linalg.solve(np.vander(offsets), nearest[first, 1])[-1])
+def portable(numbers: Any) -> list[float]:
+    """The last digits differ between machines, and a release must not."""
+    return [float(f"{number:.7g}") for number in numbers]
 
 
 @dataclass(frozen=True)
-class Line(Numbers):
-    """A plot has a vertical (axis 0) or horizontal (axis 1) line at the sealed place."""
+class Rounded(Numbers):
+    """Any number that is nearly right."""
 
-    axis: int = 0
-
-    def candidates(self, value: Plain) -> list[Any]:
-        return [c[:1, self.axis] for c in value["curves"] if len(c) > 1 and _flat(c, self.axis)]
-
-
-def _flat(curve: Any, axis: int) -> bool:
-    return bool(np.allclose(curve[:, axis], curve[0, axis], rtol=1e-7, atol=1e-12))
+    is_one_value: ClassVar[bool] = False
 
 
 @dataclass(frozen=True)
-class Histogram(Pattern):
-    """A plot's bars count these data, in any bins, as frequencies or as a density."""
+class Entries(Pattern):
+    """Text, or a value with labels or mixed parts. Entries are matched by label, in any order."""
 
-    data: list[float]
+    is_one_value: ClassVar[bool] = True
+    outlines: list[str]  # for each answer that will do, a digest of its labels and its text
+    numbers: list[Any]  # and the fields of a Numbers pattern for the rest
+
+    @classmethod
+    def of(cls, answers: list[Plain], digits: int, within: float) -> "Entries":
+        outlines, numbers = zip(*map(_taken_apart, answers), strict=True)
+        seals = [Numbers.seal(found, digits, within) for found in numbers]
+        return cls(list(outlines), [digits, seals, within])
 
     def matches(self, value: Plain) -> bool:
-        left, right, height = value["bars"].T
-        if len(height) < 2:
-            return False
-        data, width = np.sort(self.data), right - left
-        # Bars may be drawn narrower than their bins, and a value on an edge may go either way.
-        fewest = np.searchsorted(data, right - 1e-9)
-        most = np.searchsorted(data, np.append(left[1:], np.inf) + 1e-9)
-        nearby = np.searchsorted(data, right + width) - np.searchsorted(data, left - width)
-        for size in height, height * width:
-            shares = size / size.sum() * len(data)
-            counts = shares.round()
-            so_far = counts.cumsum()
-            fits = (fewest <= so_far) & (so_far <= most) & (counts <= nearby)
-            if np.allclose(shares, counts, atol=0.01) and fits.all():
-                return True
-        return False
+        outline, found = _taken_apart(value)
+        numbers = Numbers(*self.numbers)
+        pairs = zip(self.outlines, numbers.seals, strict=True)
+        return any(outline == wanted and numbers.opens(seal, found) for wanted, seal in pairs)
 
 
-@dataclass(frozen=True)
-class Labels(Pattern):
-    @staticmethod
-    def missing(plot: Plain) -> list[str]:
-        return [
-            part for part in ("title", "x-axis label", "y-axis label") if not plot[part].strip(" .")
-        ]
+def _taken_apart(value: Plain) -> tuple[str, Any]:
+    """A digest of all but the numbers, and the numbers in order of their labels."""
+    outline, numbers = [], [np.empty(0)]
+    for labels, leaf in sorted(_leaves(value, ()), key=lambda found: found[0]):
+        if isinstance(leaf, np.ndarray):
+            numbers.append(leaf.ravel())
+            outline.append((labels, str(leaf.size)))
+        else:
+            outline.append((labels, repr(" ".join(str(leaf).casefold().split()))))
+    return hashlib.sha256(ascii(outline).encode()).hexdigest()[:16], np.concatenate(numbers)
 
-    def matches(self, value: Plain) -> bool:
-        return not self.missing(value)
+
+def _leaves(value: Plain, labels: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Plain]]:
+    if kind_of(value) in LABELLED:
+        for label, entry in zip(value["labels"], value["entries"], strict=True):
+            yield from _leaves(as_plain(entry), (*labels, label_text(label)))
+    elif isinstance(value, list):
+        for position, entry in enumerate(value):
+            yield from _leaves(entry, (*labels, str(position)))
+    else:
+        yield labels, value
 
 
 @dataclass(frozen=True)
@@ -145,44 +148,3 @@ class Condition(Pattern):
     """An expression in the student's names that should be true. `rules` evaluates it."""
 
     expression: str
-
-
-@dataclass(frozen=True)
-class Draws(Pattern):
-    """A sample from the distribution with this distribution function, variance and kurtosis."""
-
-    points: list[float]
-    cdf: list[float]
-    variance: float
-    kurtosis: float
-
-    def matches(self, value: Plain) -> bool:
-        sample = np.sort(value, axis=None)
-        n = len(sample)
-        gap = np.abs(np.searchsorted(sample, self.points, side="right") / n - self.cdf).max()
-        allowed_gap = np.sqrt(np.log(2 / FALSE_ALARM) / (2 * n))  # Dvoretzky-Kiefer-Wolfowitz
-        # The gap alone misses a prediction that leaves out a little of the spread.
-        allowed_error = SIGMAS * np.sqrt((self.kurtosis + 2) / n) + SIGMAS**2 / n
-        return bool(gap <= allowed_gap and abs(sample.var() / self.variance - 1) <= allowed_error)
-
-
-@dataclass(frozen=True)
-class Constant(Pattern):
-    def matches(self, value: Plain) -> bool:
-        return isinstance(value, np.ndarray) and len(np.unique(value)) == 1
-
-
-@dataclass(frozen=True)
-class CoinFlips(Pattern):
-    """In (theta, y), y is 0 or 1 and averages theta. If `paired`, each y has its own theta."""
-
-    paired: bool
-
-    def matches(self, value: Plain) -> bool:
-        theta, y = np.broadcast_arrays(*(part.ravel() for part in value))
-        if len(y) < 1000 or set(np.unique(y)) != {0, 1}:
-            return False
-        # Hoeffding's bound on a weighted sum of the errors y - theta, given theta.
-        bound = np.sqrt(np.log(2 / FALSE_ALARM) / 2)
-        weights = [np.ones_like(theta), *([theta - theta.mean()] if self.paired else [])]
-        return all(abs(w @ (y - theta)) <= bound * np.linalg.norm(w) for w in weights)

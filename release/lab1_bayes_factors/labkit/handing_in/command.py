@@ -1,81 +1,127 @@
 """The steps of a hand-in, and what the student is told."""
 
+import json
 from datetime import datetime
 from html import escape
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-import nbformat
 
 from .. import render
-from . import embedding, pdf
+from ..cells import Cell, Notebook, flags
+from ..pictures import with_linked_pictures
+from . import NotMade, embedding
+from .luggage import Luggage, pack
 from .rerun import rerun
-from .saving import WAIT_SECONDS, save_and_find
-from .unfinished import flags, unfinished
+from .unfinished import unfinished
+
+Report = dict[str, list[str]]  # headings, each with its items
 
 
-def run(format: str, path: Path | None) -> int:
-    suffix = str(format).lower().strip(". ")
-    if suffix not in ("html", "pdf"):
-        return _give_up(f'{format!r} is not a format. Use hand_in() or hand_in("pdf").')
-    on_disk = path is not None
-    if not (path := path or save_and_find()):
-        return _give_up(
-            f"This notebook was not saved in the lab's folder within {WAIT_SECONDS} seconds. "
-            "Run this cell again, and save while it waits. "
-            'Or save first, and name the file: hand_in(notebook="my_lab.ipynb").'
-        )
-    try:
-        notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
-        return _give_up(f"{path} could not be read as a notebook: {error}")
-    above = path.resolve().parent.parent
-    if above.name == "source" and (above.parent / "nbgrader_config.py").exists():
+def make(format: str, path: Path | None) -> None:
+    suffix = _suffix(format)
+    is_open = path is None
+    if path is None:
+        from .saving import save_and_find
+
+        path = save_and_find()
+    notebook, folder = _read(path), path.resolve().parent
+    if folder.parent.name == "source" and (folder.parent.parent / "nbgrader_config.py").exists():
         print("This is the instructor's source notebook, so there is nothing to hand in.")
-        return 0
-    if on_disk:
+        return
+    if not is_open:
         saved = datetime.fromtimestamp(path.stat().st_mtime)
         print(f"Using {path.name} as saved on {saved:%d %B at %H:%M}, without any later edits.")
 
     print(f"Running {path.name} from the top in a fresh kernel...", flush=True)
-    rerun(notebook, path.resolve().parent)
-    problems = unfinished(notebook["cells"])
-    parts = [_summary(path.name, problems), *map(_cell, notebook["cells"])]
+    cells = notebook["cells"]
+    files_read = rerun(cells, folder)
+    luggage = pack(cells, folder, files_read - {path.resolve()})
+    problems = unfinished(cells)
+    report = _report(problems, luggage)
+    summary = _summary(path.name, report, is_ready=not problems and not luggage.warnings)
+    parts = [summary, *(_cell(cell, folder) for cell in cells)]
     if suffix == "pdf":
-        content = pdf.document(path.stem, parts, embedding.payload(notebook))
+        from . import pdf
+
+        content = pdf.document(path.stem, parts, embedding.payload(notebook, luggage.files))
     else:
         page = render.page(path.stem, "\n".join(parts))
-        content = page.replace("</head>", embedding.html_element(notebook) + "\n</head>").encode()
+        carrier = embedding.html_element(notebook, luggage.files)
+        content = page.replace("</head>", f"{carrier}\n</head>").encode()
     target = path.with_name(f"{path.stem}_hand_in.{suffix}")
-    try:
-        target.write_bytes(content)
-    except OSError as error:
-        return _give_up(f"{target} is not writable ({error.strerror}). Close it if it is open.")
+    _write(target, content)
 
-    print("\n" + "\n  - ".join([_verdict(problems), *problems]))
+    for heading, items in report.items():
+        print("\n" + "\n  - ".join([heading, *items]))
     print(f"\nUpload this file, which is beside your notebook: {target.name}")
     print("If you change anything, make the file again.")
-    return 0
 
 
-def _give_up(cause: str) -> int:
-    print(f"No new file was made, so do not upload an older one yet.\n{cause}")
-    return 1
+def _suffix(format: str) -> str:
+    suffix = str(format).lower().strip(". ")
+    if suffix not in ("html", "pdf"):
+        raise NotMade(f'{format!r} is not a format. Use hand_in() or hand_in("pdf").')
+    if suffix == "pdf" and not find_spec("typst"):
+        raise NotMade(
+            "A PDF needs the package typst, which is not installed here (Windows on ARM has none). "
+            "Use hand_in(): its HTML file is graded in the same way."
+        )
+    return suffix
 
 
-def _verdict(problems: list[str]) -> str:
-    return "Not finished yet:" if problems else "Everything is answered, and no check fails."
+def _read(path: Path) -> Notebook:
+    """As plain JSON, since importing nbformat takes longer than running a lab."""
+    try:
+        notebook = json.loads(path.read_bytes())
+        cells = [
+            {**cell, "cell_type": cell["cell_type"], "source": render.joined(cell["source"])}
+            | {"metadata": dict(cell.get("metadata", {}))}
+            for cell in notebook["cells"]
+        ]
+        return {**notebook, "cells": cells, "metadata": dict(notebook.get("metadata", {}))}
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise NotMade(f"{path} could not be read as a notebook: {error}") from error
 
 
-def _summary(name: str, problems: list[str]) -> str:
-    items = "".join(f"<li>{escape(render.joined(problem))}</li>" for problem in problems)
+def _write(target: Path, content: bytes) -> None:
+    """A stop or a full disk leaves the older file whole."""
+    partial = target.with_suffix(".part")
+    try:
+        partial.write_bytes(content)
+        partial.replace(target)
+    except OSError as error:
+        raise NotMade(
+            f"{target} is not writable ({error.strerror}). Close it if it is open."
+        ) from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def _report(problems: list[str], luggage: Luggage) -> Report:
+    report = {
+        "Not finished yet:": problems,
+        "Grading will lack something that your work uses:": luggage.warnings,
+        "These files of yours travel with the notebook:": list(luggage.files),
+    }
+    report = {heading: items for heading, items in report.items() if items}
+    if problems or luggage.warnings:
+        return report
+    return {"Everything is answered, and no check fails.": [], **report}
+
+
+def _summary(name: str, report: Report, is_ready: bool) -> str:
+    html = (
+        f"{escape(name)}, run from the top on {datetime.now().astimezone():%d %B %Y at %H:%M %Z}."
+    )
+    for heading, items in report.items():
+        listed = "".join(f"<li>{escape(item)}</li>" for item in items)
+        html += f"<div><strong>{heading}</strong></div>" + (f"<ul>{listed}</ul>" if items else "")
     return (
-        f'<div class="check check-{"blank" if problems else "right"}">{escape(name)}, run from the '
-        f"top on {datetime.now().astimezone():%d %B %Y at %H:%M %Z}.<br>"
-        f"<strong>{_verdict(problems)}</strong>{f'<ul>{items}</ul>' if items else ''}</div>"
+        f'<div class="check check-{"right" if is_ready else "blank"}">{render.joined(html)}</div>'
     )
 
 
-def _cell(cell: dict[str, Any]) -> str:
-    html = render.cell(cell)
+def _cell(cell: Cell, folder: Path) -> str:
+    html = render.cell(with_linked_pictures(cell, folder))
     return f'<div class="answer">{html}</div>' if flags(cell).get("solution") else html

@@ -5,15 +5,15 @@ Text reaches Typst only inside quoted strings, so nothing that a student writes 
 
 import base64
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typst
-from turbohtml import Element, Node, Text, parse
 
 from . import embedding
+from .html_tree import Element, parse
 
 # The Typst function for a tag or a class. Those not built in are defined in page.typ.
 WRAPPERS = {
@@ -53,11 +53,12 @@ def document(title: str, parts: list[str], attachment: bytes) -> bytes:
     """A PDF of these pieces of sanitised HTML, with the notebook attached."""
     style = Path(__file__).with_name("page.typ").read_text(encoding="utf-8")
     start = f"{style}#set document(title: {_quoted(title)})\n#pdf.attach({_quoted(embedding.NAME)})"
-    bodies = [parse(f"<body>{part}").select("body")[0] for part in parts]
+    bodies = list(map(parse, parts))
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / embedding.NAME).write_bytes(attachment)
-        for number, image in enumerate(i for body in bodies for i in body.select("img[src]")):
+        images = [image for body in bodies for image in body.find("img") if image.attr("src")]
+        for number, image in enumerate(images):
             _store(image, folder / f"image{number}")
 
         def typeset(some: list[Element]) -> bytes:
@@ -65,19 +66,25 @@ def document(title: str, parts: list[str], attachment: bytes) -> bytes:
             (folder / "main.typ").write_text(source, encoding="utf-8")
             return bytes(typst.compile(str(folder / "main.typ")))
 
-        with suppress(*FAILURES):
-            return typeset(bodies)
-        for body in bodies:  # a broken picture or formula costs its cell the layout, and no more
-            try:
-                typeset([body])
-            except FAILURES:
-                note = "[This cell could not be typeset, so only its text is shown.]"
-                body.set_inner_html(f"<pre>{note}\n{escape(body.text)}</pre>")
+        return _mended(bodies, typeset)
+
+
+def _mended(bodies: list[Element], typeset: Callable[[list[Element]], bytes]) -> bytes:
+    """A broken picture or formula, found by halving, costs its cell the layout and no more."""
+    with suppress(*FAILURES):
         return typeset(bodies)
+    middle = len(bodies) // 2
+    if middle:
+        _mended(bodies[:middle], typeset)
+        _mended(bodies[middle:], typeset)
+    else:
+        note = "[This cell could not be typeset, so only its text is shown.]"
+        bodies[0].children = [Element("pre", children=[f"{note}\n{bodies[0].text}"])]
+    return typeset(bodies)
 
 
 def _store(image: Element, path: Path) -> None:
-    kind, _, data = (image.attr("src") or "").partition(",")
+    kind, _, data = image.attr("src").partition(",")
     path = path.with_suffix(".svg" if "svg" in kind else "")
     with suppress(ValueError):  # the missing file is dealt with like any broken picture
         path.write_bytes(base64.b64decode(data))
@@ -88,13 +95,13 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def _markup(node: Node) -> str:
-    if isinstance(node, Text):
+def _markup(node: Element | str) -> str:
+    if isinstance(node, str):
         # Typst drops markup's own spaces at the start and end of a line, as a browser does.
-        text = re.sub(r"[ \t\n]+", " ", node.text)
+        text = re.sub(r"[ \t\n]+", " ", node)
         words = f"#{_quoted(text.strip(' '))};" if text.strip(" ") else ""
         return " " * text.startswith(" ") + words + " " * text.endswith(" ")
-    return f"#{_call(node)};" if isinstance(node, Element) else ""
+    return f"#{_call(node)};"
 
 
 def _content(element: Element) -> str:
@@ -107,7 +114,7 @@ def _children(element: Element) -> list[Element]:
 
 def _call(element: Element) -> str:
     tag, text = element.tag, element.text
-    kind = (element.attr("class") or "").rpartition(" ")[2]
+    kind = element.attr("class").rpartition(" ")[2]
     if call := _maths(element):
         return call
     if tag in LAYOUTS:
@@ -118,14 +125,15 @@ def _call(element: Element) -> str:
         return f"raw({_quoted(text)})"
     if tag == "img":
         source = element.attr("src")
-        return f"picture({_quoted(source)})" if source else _quoted(element.attr("alt") or "")
+        return f"picture({_quoted(source)})" if source else _quoted(element.attr("alt"))
     if tag == "a" and (address := element.attr("href")):
         return f"link({_quoted(address)}){_content(element)}"
     if tag in ("ul", "ol"):
         function = "list()" if tag == "ul" else f"enum(start: {int(element.attr('start') or 1)})"
         return function + "".join(map(_content, _children(element)))
     if tag == "table":
-        return f"rows({_rows(element.select(':scope > * > tr'))})"
+        rows = [row for group in _children(element) for row in _children(group) if row.tag == "tr"]
+        return f"rows({_rows(rows)})"
     return WRAPPERS.get(kind, WRAPPERS.get(tag, "")) + _content(element)
 
 
@@ -140,13 +148,13 @@ def _maths(element: Element) -> str | None:
         return f"formula({block}){_content(element)}"
     if tag in ("mi", "mo") and len(text) == 1:
         sign = f"symbol({_quoted(text)})"
-        if (size := element.attr("minsize") or "").endswith("em"):
+        if (size := element.attr("minsize")).endswith("em"):
             return f"math.stretch({sign}, size: {size})"
         return f"math.upright({sign})" if element.attr("mathvariant") == "normal" else sign
     if tag in ("mi", "mo") and text.isalpha():
         return f"math.op({_quoted(text)})"
     if tag == "mspace":
-        return f"h({width})" if (width := element.attr("width") or "").endswith("em") else "[]"
+        return f"h({width})" if (width := element.attr("width")).endswith("em") else "[]"
     if tag == "mfrac" and element.attr("linethickness") == "0":
         return "math.vec(delim: none)" + "".join(f"[{_markup(part)}]" for part in parts)
     if tag == "munder" and parts[1].text == "―":

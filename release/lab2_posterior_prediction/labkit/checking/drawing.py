@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 MOST_ARTISTS = 1000
+SIDES = ("left", "center", "right")
+ATTRIBUTES = {"title": "title", "x-axis label": "xlabel", "y-axis label": "ylabel"}
 
 
 def describe_axes(ax: Any) -> dict[str, Any]:
@@ -29,12 +31,35 @@ def describe_axes(ax: Any) -> dict[str, Any]:
         for (x0, y0), (x1, y1) in zip(corners[:-1], corners[1:], strict=True):  # noqa: RUF007
             if y0 == y1 > 0 and x0 != x1:
                 bars.append((min(x0, x1), max(x0, x1), y0))
-    titles = [ax.get_title(side) for side in ("left", "center", "right")]
     return {
         "kind": "plot",
-        "title": "".join([*titles, ax.figure.get_suptitle()]),
+        "title": "".join(_title(ax, side) for side in SIDES) + ax.figure.get_suptitle(),
         "x-axis label": ax.get_xlabel() + ax.figure.get_supxlabel(),
         "y-axis label": ax.get_ylabel() + ax.figure.get_supylabel(),
+        "assigned": [part for part, name in ATTRIBUTES.items() if _was_assigned(ax, name)],
         "curves": [curve[np.isfinite(curve).all(axis=1)] for curve in curves],
         "bars": np.array(sorted(bars), dtype=float).reshape(-1, 3),
+        "heights": _heights(ax),
     }
+
+
+def _title(ax: Any, side: str) -> str:
+    return "" if side == "center" and isinstance(ax.title, str) else str(ax.get_title(side))
+
+
+def _was_assigned(ax: Any, name: str) -> bool:
+    """As in `ax.title = "Waits"`, which sets no title."""
+    return any(isinstance(vars(ax).get(spelling), str) for spelling in (name, f"set_{name}"))
+
+
+def _heights(ax: Any) -> list[Any]:
+    """The lengths of each set of bars, and of all the sets together, in order along their axis."""
+    sets = []
+    for group in ax.containers[:MOST_ARTISTS]:
+        if getattr(group, "orientation", None) == "horizontal":
+            sets.append([(bar.get_y(), bar.get_width()) for bar in group])
+        elif hasattr(group, "patches"):
+            sets.append([(bar.get_x(), bar.get_height()) for bar in group])
+    if len(sets) > 1:
+        sets.append([bar for bars in sets for bar in bars])
+    return [np.array([length for _, length in sorted(bars)], dtype=float) for bars in sets]

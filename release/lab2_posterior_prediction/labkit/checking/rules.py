@@ -1,50 +1,23 @@
-"""A rule is one comparison: what to look at, what is right, and the mistakes that have a name."""
+"""A rule is one comparison: what to look at, what is right, and the mistakes that have a name.
 
-from dataclasses import asdict, dataclass, field
+`check` and grading both judge by `apply_all`, which is why they agree.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy import special
 
-from . import patterns
+from . import plots  # noqa: F401  (so that `from_json` knows its patterns)
+from .conditions import evaluate, names_in
+from .forms import Form
 from .patterns import Condition, Pattern
-from .work import Plain, Unavailable, Work, as_arguments
+from .stopping import stopped
+from .values import MISFITS, Plain, as_plain, show, without_labels
+from .work import Unavailable, Work
 
-# What an expression in a rule may use, besides the student's names.
-FUNCTIONS = {
-    "any": np.any,
-    "len": np.size,
-    "mean": np.mean,
-    "var": np.var,
-    "close": lambda a, b, within=0: np.allclose(a, b, rtol=1e-3, atol=within),
-    "gamma_cdf": lambda x, shape, rate: special.gammainc(shape, rate * x),
-}
-
-
-@dataclass(frozen=True)
-class Form:
-    """The kind of thing that an answer should be."""
-
-    kind: Literal["numbers", "sample", "plot", "choice", "parts"]
-    size: int = 1  # exactly, or for a sample, at least
-
-    def problem(self, value: Plain) -> str:
-        """What is wrong with the value's form, to follow its name in a sentence."""
-        if self.kind == "plot":
-            fine = isinstance(value, dict) and value["kind"] == "plot"
-            return "" if fine else f"should be the Axes that you drew on, not {_describe(value)}."
-        if self.kind == "choice":
-            letters = list("abcdefghij"[: self.size])
-            fine = patterns.Choice(letters).matches(value)
-            return "" if fine else f'should be one letter in quotes, from "a" to "{letters[-1]}".'
-        if self.kind == "parts":
-            fine = _length(value) == self.size
-            return "" if fine else f"should be {self.size} things, not {_describe(value)}."
-        size = value.size if isinstance(value, np.ndarray) else 0
-        if size == self.size or (self.kind == "sample" and size > self.size):
-            return ""
-        at_least = "at least " if self.kind == "sample" else ""
-        return f"should be {at_least}{_describe(np.empty(self.size))}, not {_describe(value)}."
+__all__ = ["Outcome", "Rule", "apply", "apply_all", "from_json", "names_in", "to_json"]
 
 
 @dataclass(frozen=True)
@@ -53,130 +26,137 @@ class Rule:
     form: Form
     right: Pattern | None  # None where the student's copy can confirm only the form
     otherwise: str
-    mistakes: dict[str, Pattern] = field(default_factory=dict)
-    untouched: Pattern | None = None  # the value that an earlier exercise left under this name
-    arguments: list[Any] | None = None  # if the subject is a function to call
-    part: tuple[int, int] | None = None  # which of how many returned values
+    mistakes: Mapping[str, Pattern] = field(default_factory=dict)
     strict: bool = False  # a named mistake counts even if what is right is there too
-    whole: bool = True  # False if meeting this rule does not show that the answer is right
+    exact: Pattern | None = None  # the right value to more digits, for diagnosing a miss
+    before: Pattern | None = None  # the value that an earlier exercise left under this name
+    arguments: list[Any] | None = None  # if the subject is a function to call
+    returned: tuple[int, int] | None = None  # which of how many values that it returns
 
 
 @dataclass(frozen=True)
 class Outcome:
     state: Literal["right", "wrong", "blank"]
     message: str = ""
-    named: bool = False
+    mistake: str = ""  # if the message names one: that mistake, in words that suit any exercise
+    suspects: tuple[str, ...] = ()  # the listed mistakes that give this very value
     value: Plain = None
+    error: str = ""  # what the student's function raised
+
+
+def apply_all(rules: Sequence[Rule], work: Work, made: Collection[str] = ()) -> Outcome:
+    """Judge one part of an exercise, which for a function has a rule for each case."""
+    return conclude(rules, [apply(rule, work) for rule in rules], made)
+
+
+def conclude(rules: Sequence[Rule], outcomes: Sequence[Outcome], made: Collection[str]) -> Outcome:
+    """Name the mistake that explains every miss. `made` are those already seen in this work."""
+    misses = [outcome for outcome in outcomes if outcome.state != "right"]
+    if not misses:
+        return outcomes[0]
+    # A case in which the student's formula overflows says nothing about which formula it is.
+    telling = [miss for miss in misses if miss.suspects or not _overflowed(miss.value)]
+    suspects = [s for s in misses[0].suspects if all(s in miss.suspects for miss in telling)]
+    suspects = [suspect for suspect in suspects if suspect in made][:1] or suspects
+    if not suspects:
+        return replace(misses[0], suspects=())
+    said = suspects[0]
+    if len(suspects) > 1:
+        said = "More than one mistake gives this result. Either: " + " Or: ".join(suspects)
+    message = said.replace("{name}", f"`{name_of(rules[0].subject)}`")
+    mistake = said.replace("{name}", "An answer")
+    return replace(misses[0], message=message, mistake=mistake, suspects=tuple(suspects))
+
+
+def _overflowed(value: Plain) -> bool:
+    return isinstance(value, np.ndarray) and not np.isfinite(value).any()
 
 
 def apply(rule: Rule, work: Work) -> Outcome:
     try:
         value = observe(rule, work)
-    except Unavailable as error:
-        return Outcome("blank" if error.blank else "wrong", str(error))
+    except Unavailable as cause:
+        if cause.error:
+            return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
+        return Outcome("blank" if cause.blank else "wrong", str(cause))
     problem = rule.form.problem(value)
-    spoilt = rule.strict and any(fits(pattern, value, work) for pattern in rule.mistakes.values())
-    if not (problem or spoilt) and (rule.right is None or fits(rule.right, value, work)):
+    looks_right = not problem and (rule.right is None or fits(rule.right, value, work))
+    suspects = _suspects(rule, value, work) if rule.strict or not looks_right else ()
+    if looks_right and not suspects:
         return Outcome("right", value=value)
-    name = names_in(rule.subject)[0]
-    if rule.untouched and fits(rule.untouched, value, work):
-        return Outcome("blank", f"`{name}` still has its value from an earlier exercise.")
-    for message, pattern in rule.mistakes.items():
-        if fits(pattern, value, work):
-            return Outcome("wrong", message, named=True, value=value)
+    name = f"`{name_of(rule.subject)}`"
+    if rule.before and fits(rule.before, value, work):
+        return Outcome("blank", f"{name} still has its value from an earlier exercise.")
+    name = name if rule.arguments is None else f"What {name} returns"
     if problem:
-        lead = f"`{rule.subject if ',' in rule.subject else name}`"
-        lead = lead if rule.arguments is None else f"What {lead} returns"
-        return Outcome("wrong", f"{lead} {problem}", value=value)
-    return Outcome("wrong", rule.otherwise.replace("{got}", show(value)), value=value)
+        return Outcome("wrong", f"{name} {problem}", "", suspects, value)
+    if rule.right and not suspects and (reason := _why_not(rule.right, value)):
+        return Outcome("wrong", f"{name} {reason}", rule.right.mistake, (), value)
+    return Outcome("wrong", rule.otherwise.replace("{got}", show(value)), "", suspects, value)
+
+
+def _why_not(pattern: Pattern, value: Plain) -> str:
+    with np.errstate(all="ignore"):
+        return pattern.why_not(value)
+
+
+def _suspects(rule: Rule, value: Plain, work: Work) -> tuple[str, ...]:
+    """The first listed mistake that fits, and any others that give just the same value."""
+    fitting = [said for said, pattern in rule.mistakes.items() if fits(pattern, value, work)]
+    if fitting and rule.mistakes[fitting[0]].is_one_value:
+        return tuple(said for said in fitting if rule.mistakes[said].is_one_value)
+    return tuple(fitting[:1])
 
 
 def observe(rule: Rule, work: Work) -> Plain:
+    """The value that the rule is about."""
     name = rule.subject
     if rule.arguments is None:
         value = work.value(name) if name.isidentifier() else evaluate(name, work)
-        if value is None:
-            raise Unavailable(f"`{name}` is None. Did a function print its result, not return it?")
-        return value
-    value = work.call(name, rule.arguments)
+        nothing = f"`{name}` is None. Did a function print its result, not return it?"
+    else:
+        value = work.call(name, rule.arguments)
+        nothing = f"`{name}` returns nothing. It needs a `return`: printing is not enough."
     if value is None:
-        raise Unavailable(f"`{name}` returns nothing. It needs a `return`: printing is not enough.")
-    if rule.part is None:
-        return value
-    index, count = rule.part
-    if problem := Form("parts", count).problem(value):
-        raise Unavailable(f"What `{name}` returns {problem}")
-    return np.asarray(value[index]) if isinstance(value, np.ndarray) else value[index]
+        raise Unavailable(nothing)
+    if rule.returned:
+        index, count = rule.returned
+        value = without_labels(value)
+        if problem := Form("parts", count).problem(value):
+            raise Unavailable(f"What `{name}` returns {problem}")
+        value = as_plain(value[index])
+    return value if rule.form.kind == "labelled" else without_labels(value)
 
 
 def fits(pattern: Pattern, value: Plain, work: Work) -> bool:
     try:
         with np.errstate(all="ignore"):
             if isinstance(pattern, Condition):
-                return bool(evaluate(pattern.expression, work))
+                result = evaluate(pattern.expression, work)
+                return isinstance(result, np.ndarray) and bool(result)
             return pattern.matches(value)
-    except (Unavailable, ValueError, TypeError, LookupError, AttributeError):
+    except (Unavailable, *MISFITS):
         return False  # a value of another form altogether
 
 
-def names_in(expression: str) -> list[str]:
-    return [name for name in compile(expression, "", "eval").co_names if name not in FUNCTIONS]
-
-
-def evaluate(expression: str, work: Work) -> Plain:
-    """The expression is the lab author's; the student supplies only numbers."""
-    values: dict[str, Any] = {}
-    for name in names_in(expression):
-        value = work.value(name)
-        if f"{name}(" in expression:
-            values[name] = lambda *given, name=name: work.call(name, as_arguments(given))
-        elif isinstance(value, np.ndarray):
-            values[name] = value.squeeze()
-        else:
-            raise Unavailable(f"`{name}` should be numeric, not {_describe(value)}.")
-    try:
-        with np.errstate(all="ignore"):
-            return np.asarray(eval(expression, {**FUNCTIONS, **values}), dtype=float)
-    except ValueError:
-        raise Unavailable(f"The sizes of {' and '.join(values)} do not fit.") from None
-
-
-def show(value: Plain) -> str:
-    """For `{got}` in a message: a few numbers themselves, or the labels that a plot lacks."""
-    if isinstance(value, dict) and value.get("kind") == "plot":
-        return " and ".join(f"its {part}" for part in patterns.Labels.missing(value))
-    if not isinstance(value, np.ndarray) or value.size > 10:
-        return _describe(value)
-    shown = ", ".join(f"{number:.6g}" for number in np.ravel(value))
-    return f"[{shown}]" if np.ndim(value) else shown
-
-
-def _length(value: Plain) -> int:
-    is_sequence = isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim > 0)
-    return len(value) if is_sequence else 0
-
-
-def _describe(value: Plain) -> str:
-    if isinstance(value, np.ndarray):
-        return "one number" if value.size == 1 else f"{value.size:,} numbers"
-    if isinstance(value, dict):
-        return f"an object of type {value['kind']}"
-    return "text" if isinstance(value, str) else "None" if value is None else "a mixed list"
+def name_of(subject: str) -> str:
+    """How a message refers to a subject: `a, b` and `fit["mean"]` in full, but `b - a` as `b`."""
+    return subject if "," in subject or subject.endswith("]") else names_in(subject)[0]
 
 
 def to_json(rule: Rule) -> dict[str, Any]:
     def tagged(pattern: Any) -> Any:
         return pattern and [type(pattern).__name__, asdict(pattern)]
 
+    patterns = {key: tagged(getattr(rule, key)) for key in ("right", "exact", "before")}
     mistakes = {message: tagged(pattern) for message, pattern in rule.mistakes.items()}
-    changed = {"right": tagged(rule.right), "untouched": tagged(rule.untouched)}
-    return {**asdict(rule), **changed, "mistakes": mistakes}
+    return {**vars(rule), **patterns, "form": asdict(rule.form), "mistakes": mistakes}
 
 
 def from_json(stored: dict[str, Any]) -> Rule:
     def pattern(tagged: Any) -> Any:
-        return tagged and getattr(patterns, tagged[0])(**tagged[1])
+        return tagged and Pattern.by_name[tagged[0]](**tagged[1])
 
+    patterns = {key: pattern(stored[key]) for key in ("right", "exact", "before")}
     mistakes = {message: pattern(tagged) for message, tagged in stored["mistakes"].items()}
-    changed = {"right": pattern(stored["right"]), "untouched": pattern(stored["untouched"])}
-    return Rule(**{**stored, **changed, "form": Form(**stored["form"]), "mistakes": mistakes})
+    return Rule(**{**stored, **patterns, "form": Form(**stored["form"]), "mistakes": mistakes})

@@ -5,91 +5,169 @@ import json
 import os
 import re
 import sys
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .rules import apply, from_json
-from .work import Namespace, Work, stopped_with
+from . import history
+from .rules import Outcome, Rule, apply_all, from_json, name_of
+from .stopping import has_code_below_raise, stopped
+from .work import Namespace, Work
 
-RULES_FILE = Path(__file__).parents[2] / "helpers" / "checks.json"
+HELPERS = Path(__file__).parents[2] / "helpers"
+
+Exercise = dict[str, Any]  # an entry of checks.json, which bayeslabs/judging/public.py writes
+Verdict = tuple[str, list[str]]  # right, form, wrong or blank, and what to tell the student
 
 RUN_AGAIN = "If you have changed or skipped an earlier cell, run the cells again in order."
+NO_RULES = (
+    "`check` cannot read the file `helpers/checks.json`, so it cannot look at your answer. Copy "
+    "the `helpers` folder from the lab's zip again. Your marks do not depend on that file."
+)
 HEADINGS = {
     "right": ("✓ Right.", "#009e74"),
-    "form": ("✓ In the right form.", "#0071b2"),
+    "form": ("◐ In the right form.", "#0071b2"),
     "wrong": ("✗ Not yet.", "#d55e00"),
     "blank": ("○ Not attempted.", "#767676"),
     "hint": ("Hint", "#0071b2"),
+    "unchecked": ("Not checked.", "#767676"),
 }
 
 
-def check(key: str, hint: int = 0) -> None:
-    """Say whether exercise `key` is right. For help, add hint=1, then hint=2."""
-    if not RULES_FILE.exists():  # the source notebook, where the hidden test itself comes next
+def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
+    try:
+        exercises = json.loads((HELPERS / "checks.json").read_bytes())
+    except (OSError, ValueError):
+        if not (HELPERS / "reference.py").exists():  # in the source, the hidden test comes next
+            _show("unchecked", [NO_RULES])
         return
-    exercises = json.loads(RULES_FILE.read_bytes())
     if not isinstance(key, str) or key not in exercises:
-        _show("wrong", [f"`check` takes one of these names, in quotes: {', '.join(exercises)}."])
+        keys = ", ".join(exercises)
+        _show("unchecked", [f"`check` takes one of these names, in quotes: {keys}."])
         return
     exercise = exercises[key]
     if hint:
         _show("hint", _hints(key, exercise["hints"], hint))
         return
-    state, lines = verdict(exercise, Namespace(sys._getframe(1).f_globals))
-    state, lines = _in_context(key, state, lines, bool(exercise["hints"]))
+    work = Namespace(names)
+    state, lines = _given_how_it_ran(
+        exercise, *verdict(exercise, work, _reused(exercises, key, work))
+    )
+    if state in ("wrong", "blank") and exercise["hints"]:
+        lines.append(f'For a hint, run `check("{key}", hint=1)` in a new cell.')
     _show(state, lines, key=key, optional=exercise["optional"])
     failed = state == "wrong" or (state == "blank" and not exercise["optional"])
     if failed and os.environ.get("NBGRADER_EXECUTION") == "validate":
         print(HEADINGS[state][0], *lines, sep="\n", file=sys.stderr)  # how Validate sees a failure
 
 
-def verdict(exercise: dict[str, Any], work: Work) -> tuple[str, list[str]]:
-    """The state (right, form, wrong or blank), and what to tell the student."""
-    rules = [from_json(stored) for stored in exercise["rules"]]
-    outcomes = [apply(rule, work) for rule in rules]
-    problems: dict[str, str] = {}
+def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Verdict:
+    """What the student's variables show. The `reused` ones now hold a later exercise's answer."""
+    parts = [part for part in exercise["parts"] if part["variables"][0] not in reused]
+    rules = [_rules(part) for part in parts]
+    outcomes: list[Outcome] = []
+    for of_one_part in rules:
+        made = [suspect for outcome in outcomes for suspect in outcome.suspects]
+        outcomes.append(apply_all(of_one_part, work, made))
+    if any(outcome.state != "right" for outcome in outcomes):
+        if isinstance(work, Namespace):
+            outcomes = _diagnosed(exercise, rules, outcomes, work)
+        return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
+    doubts = [part["doubt"] for part in parts if part["doubt"]]
+    doubts += [
+        f"`{name}` now holds a later exercise's answer. To check it, run this one's cell again."
+        for name in reused
+    ]
+    if doubts or not parts:
+        return "form", list(dict.fromkeys(doubts)) or ["This exercise is tested only in grading."]
+    has_function = any(of_one_part[0].arguments is not None for of_one_part in rules)
+    return "right", ["Grading also tries your function on other inputs."] if has_function else []
+
+
+def _rules(part: dict[str, Any]) -> list[Rule]:
+    return [from_json(stored) for stored in part["rules"]]
+
+
+def _diagnosed(
+    exercise: Exercise, rules: list[list[Rule]], outcomes: list[Outcome], work: Namespace
+) -> list[Outcome]:
+    answer = history.last_to_set(_variables(exercise))
+    if answer and answer.reached_stub:
+        return outcomes
+    from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
+
+    how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+    return [
+        replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
+        if told
+        else o
+        for o, told in zip(outcomes, asking.ask(rules, outcomes, how), strict=True)
+    ]
+
+
+def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
+    misses: dict[str, str] = {}
     for rule, outcome in zip(rules, outcomes, strict=True):
         if outcome.state != "right":  # one failed example is enough for a function
-            problems.setdefault(
-                rule.subject if rule.arguments else outcome.message, outcome.message
-            )
-    lines = list(problems.values())
+            misses.setdefault(rule.subject if rule.arguments else outcome.message, outcome.message)
+    lines = list(misses.values())
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
-    if lines:
-        if len({rule.subject for rule in rules}) > 1 and len(lines) > 1:
-            lines.append("Start with the first: the others may follow from it.")
-        explained = any(outcome.named for outcome in outcomes) or rules[0].arguments
-        return "wrong", lines if explained else [*lines, RUN_AGAIN]
-    partly = [rule for rule in rules if not rule.whole]
-    if any(rule.form.kind == "choice" for rule in partly):
-        return "form", ["That is one of the options. Whether it is the right one is for grading."]
-    if partly:
-        unseen = dict.fromkeys(f"`{rule.subject}`" for rule in partly if rule.right is None)
-        lines = ["This depends on your own earlier values, and it agrees with them."]
-        return "form", lines + [f"Only grading can tell if {name} is right." for name in unseen]
-    tried = any(rule.arguments for rule in rules)
-    return "right", ["Grading also tries your function on other inputs."] if tried else []
+    if len({name_of(rule.subject) for rule in rules}) > 1 and len(lines) > 1:
+        lines.append("Start with the first: the others may follow from it.")
+    is_explained = any(outcome.mistake for outcome in outcomes) or rules[0].arguments
+    return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
 
 
-def _in_context(key: str, state: str, lines: list[str], has_hints: bool) -> tuple[str, list[str]]:
-    """Add what the cell that ran just before has to do with it, and what to try next."""
-    from IPython import get_ipython
+def _variables(exercise: Exercise) -> set[str]:
+    return {name for part in exercise["parts"] for name in part["variables"]}
 
-    last = getattr(get_ipython(), "last_execution_result", None)
-    error = last and (last.error_before_exec or last.error_in_exec)
-    is_stub = isinstance(error, NotImplementedError)
-    if state in ("right", "form"):
-        return state, [*lines, "You can delete the `raise` line now."] if is_stub else lines
-    if is_stub:
-        lines.append("Put your code in place of the `raise` line, and run that cell.")
-    elif error:
-        stopped = stopped_with(type(error).__name__, str(error))
-        state, lines = "wrong", [f"The cell that you ran last {stopped}", *lines[:1]]
-    elif state == "blank":
-        lines.append(RUN_AGAIN)
-    hint = [f'For a hint, run `check("{key}", hint=1)` in a new cell.'] if has_hints else []
-    return state, lines + hint
+
+def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> list[str]:
+    """This exercise's names that a later one uses too, and that have gone on to that use."""
+    own, keys = _variables(exercises[key]), list(exercises)
+    reused = []
+    for later in keys[keys.index(key) + 1 :]:
+        for part in exercises[later]["parts"]:
+            name = part["variables"][0]
+            if name not in own or _is_recognised(exercises[key], name, work):
+                continue
+            setter = history.last_to_set([name])
+            set_elsewhere = setter and own - {name} and not setter.sets(own - {name})
+            if set_elsewhere or (
+                not part["doubt"] and _is_recognised(exercises[later], name, work)
+            ):
+                reused.append(name)
+    return reused
+
+
+def _is_recognised(exercise: Exercise, name: str, work: Work) -> bool:
+    """Whether the variable holds this exercise's right answer, or one of its listed mistakes."""
+    parts = [part for part in exercise["parts"] if name in part["variables"]]
+    outcomes = [apply_all(_rules(part), work) for part in parts]
+    return all(outcome.state == "right" or outcome.suspects for outcome in outcomes)
+
+
+def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdict:
+    """If the answer's cell stopped, its variables may be left over from an earlier attempt."""
+    answer = history.last_to_set(_variables(exercise))
+    last = history.runs[-1] if history.runs else None
+    is_passed = state in ("right", "form")
+    if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
+        return "wrong", [stopped("Your cell", answer.error, answer.source)[0]]
+    if last and last.reached_stub and is_passed and exercise["parts"]:
+        return state, [*lines, "You can delete the `raise` line now."]
+    if last and last.reached_stub:
+        advice = "Put your code in place of the `raise` line, and run that cell."
+        return ("blank", [advice]) if is_passed else (state, [*lines, advice])
+    if last and last.error and not is_passed:
+        return "wrong", [
+            stopped("The cell that you ran last", last.error, last.source)[0],
+            lines[0],
+        ]
+    return state, [*lines, RUN_AGAIN] if state == "blank" else lines
 
 
 def _hints(key: str, hints: list[str], wanted: Any) -> list[str]:

@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-Cell = dict[str, Any]
+from ..cells import Cell, flags, is_added
 
 STUB = "YOUR ANSWER HERE"
 STATES = {"blank": "is not answered", "wrong": "is not right yet"}
-
-
-def flags(cell: Cell) -> dict[str, Any]:
-    return dict(cell["metadata"].get("nbgrader") or {})
 
 
 def unfinished(cells: list[Cell]) -> list[str]:
@@ -53,6 +49,4 @@ def _problems(cell: Cell, later: list[Cell], checks: dict[str, Any]) -> Iterator
 
 
 def _is_added_text(cell: Cell) -> bool:
-    """The build makes a lab's own text read-only."""
-    is_new = cell["metadata"].get("editable") is not False and not flags(cell)
-    return is_new and cell["cell_type"] == "markdown"
+    return is_added(cell) and cell["cell_type"] == "markdown"

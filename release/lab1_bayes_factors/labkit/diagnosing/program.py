@@ -1,0 +1,102 @@
+"""The student's own statements behind a name, taken from the cells that they have run."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+
+LONGEST_CELL = 5000
+# Calls that change nothing which a test looks at, titles and labels aside.
+COSMETIC = re.compile(r"print|display|show|legend|grid|text|annotate|.*layout|set(_.*)?|[xy]lim"
+                      r"|(sup)?title|[xy]label|savefig|close|check")  # fmt: skip
+
+
+def cells_run() -> list[str]:
+    from IPython import get_ipython
+
+    shell = get_ipython()
+    return list(shell.history_manager.input_hist_parsed) if shell else []
+
+
+def answer_cell(cells: Sequence[str], name: str) -> list[ast.stmt]:
+    """The last cell that gives `name` a value; failing that, the last that gives anything one."""
+    for wanted in name, "":
+        for source in reversed(cells):
+            statements = _parsed(source) if wanted in source else []
+            names = set().union(*map(bound, statements))
+            if wanted in names or (names and not wanted):
+                return statements
+    return []
+
+
+def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool) -> list[ast.stmt]:
+    """The statements that `name` depends on. The `settled` names are taken as they stand."""
+    needed, kept = {name}, []
+    for statement in reversed(cell):
+        if isinstance(statement, ast.Import | ast.ImportFrom | ast.Raise) or is_cosmetic(statement):
+            continue
+        draws = plot and any(isinstance(node, ast.Expr) for node in ast.walk(statement))
+        if draws or (bound(statement) | _altered(statement)) & needed:
+            kept.append(statement)
+            needed |= read(statement) - set(settled)
+    return kept[::-1]
+
+
+def bound(statement: ast.AST) -> set[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return {statement.name}
+    return {node.id for node in names_in(statement) if isinstance(node.ctx, ast.Store)}
+
+
+def read(statement: ast.AST) -> set[str]:
+    """The names that it takes from outside itself."""
+    own = local_names(statement) if isinstance(statement, ast.FunctionDef) else []
+    return {node.id for node in names_in(statement)} - set(own)
+
+
+def parameters(function: ast.FunctionDef) -> list[str]:
+    return [argument.arg for argument in function.args.args]
+
+
+def local_names(function: ast.FunctionDef) -> list[str]:
+    assigned = [node.id for node in names_in(function) if isinstance(node.ctx, ast.Store)]
+    return list(dict.fromkeys(parameters(function) + assigned))
+
+
+def names_in(tree: ast.AST) -> list[ast.Name]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+
+
+def called(node: ast.AST) -> str:
+    """`log` for np.log(x), and nothing for what is not a call."""
+    function = getattr(node, "func", None)
+    return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def is_cosmetic(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and bool(COSMETIC.fullmatch(called(statement.value)))
+
+
+def as_text(statements: Iterable[ast.stmt]) -> list[str]:
+    return [ast.unparse(statement) for statement in statements]
+
+
+def _altered(statement: ast.AST) -> set[str]:
+    """Names whose objects it may change in place, as `a.append(1)` and `a[0] = 1` do."""
+    if isinstance(statement, ast.FunctionDef):
+        return set()
+    holders = [
+        node.value.func if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else node
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Expr) or isinstance(getattr(node, "ctx", None), ast.Store)
+    ]
+    inner = [getattr(holder, "value", None) for holder in holders]
+    return {node.id for node in inner if isinstance(node, ast.Name)} - {"plt", "np"}
+
+
+def _parsed(source: str) -> list[ast.stmt]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source).body if len(source) <= LONGEST_CELL else []
+    except (SyntaxError, ValueError, RecursionError):
+        return []
