@@ -10,6 +10,7 @@ import tokenize
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from bayeslabs.grade.unpack import is_automatic
@@ -164,26 +165,31 @@ def _unused_code(
     notebook: Notebook, losses: list[Loss], judgements: Mapping[str, Judgement]
 ) -> Iterator[Problem]:
     """A name that was missed, given a value in a cell that runs only after it was judged."""
-    in_order = list(sections(notebook).items())
-    judged = {
-        j.question.rpartition("/")[2]: {f.subject for f in j.findings} for j in judgements.values()
+    asked_for = {
+        judgement.question.rpartition("/")[2]: {finding.subject for finding in judgement.findings}
+        for judgement in judgements.values()
     }
-    position = {id(cell): index for index, cell in enumerate(notebook["cells"])}
-    for loss in losses:
-        missed = {miss.subject: miss.state for miss in loss.misses}
-        # Cells added straight below the check have been tried already.
-        after = position[id(loss.section.graded)] + 1
-        while after < len(position) and ours(notebook["cells"][after]).get("own"):
-            after += 1
-        for name, section in in_order if missed else ():
-            for cell in section.work:
-                if cell["cell_type"] != "code" or position[id(cell)] < after:
-                    continue
-                # A later exercise may use the name for its own answer, or reuse it in passing.
-                wanted = {n for n in missed if missed[n] == "blank" or not is_answer(cell)}
-                wanted -= judged.get(name, set())
-                if not ours(cell).get("blank") and (found := wanted & names_bound(cell["source"])):
-                    yield Problem(Cause.UNUSED_CODE, loss.question.key, f"`{min(found)}`")
+    # A later exercise may ask for the same name, and then it is that exercise's answer.
+    spare = {
+        id(cell): names_bound(cell["source"]) - asked_for.get(test, set())
+        for test, section in (sections(notebook) if losses else {}).items()
+        for cell in section.work
+        if cell["cell_type"] == "code" and not ours(cell).get("blank")
+    }
+    for loss in (loss for loss in losses if loss.misses):
+        missed = {miss.subject for miss in loss.misses}
+        for cell in _never_tried(notebook, loss.section.graded):
+            found = missed & spare.get(id(cell), set())
+            # Another answer may reuse one of the names in passing.
+            if found and (not is_answer(cell) or (loss.blank and found == missed)):
+                yield Problem(Cause.UNUSED_CODE, loss.question.key, f"`{min(found)}`")
+
+
+def _never_tried(notebook: Notebook, test: Cell) -> Iterator[Cell]:
+    """The code below a test, but for the cells added straight under it, which can mend it."""
+    code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+    _, *below = dropwhile(lambda cell: cell is not test, code)
+    return dropwhile(lambda cell: ours(cell).get("own"), below)
 
 
 def _told_otherwise(submitted: Notebook, losses: list[Loss]) -> Iterator[Problem]:

@@ -36,14 +36,21 @@ def exported_cells(page: Document) -> list[Cell]:
     passed = {
         element.attr("id")
         for element in page.select(CELLS)
-        if any(output.text.strip().startswith("✓ Right") for output in element.select(".jp-OutputArea-output"))
+        if any(
+            output.text.strip().startswith("✓ Right")
+            for output in element.select(".jp-OutputArea-output")
+        )
     }
     # An output can hold any HTML, and the rest is not the student's writing.
     page.remove(".jp-OutputArea, .output_wrapper, .jp-InputPrompt, .prompt, a.anchor-link")
     elements = list(page.select(CELLS))
     for element in elements:  # a tag that a student left open puts later cells inside theirs
         element.extract()
-    return [cell for element in elements if (cell := _cell(element, element.attr("id") in passed - {None}))]
+    return [
+        cell
+        for element in elements
+        if (cell := _cell(element, element.attr("id") in passed - {None}))
+    ]
 
 
 def _cell(element: Element, passed: bool) -> Cell | None:
