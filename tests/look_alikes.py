@@ -18,7 +18,7 @@ from bayeslabs.report.phrases import Text
 from bayeslabs.report.replies import questions_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from demo.work import LAB1
+from demo.work import LAB1, random_answers
 
 DATA = Path(__file__).with_name("data")
 WRITTEN = tomllib.loads((DATA / "written_answers.toml").read_text(encoding="utf-8"))
@@ -30,7 +30,9 @@ WRITERS = 12
 def code_bank():
     """By key, and then by whether the answer is right."""
     found = defaultdict(lambda: defaultdict(list))
-    for answer in tomllib.loads((DATA / "answers/set_a.toml").read_text(encoding="utf-8"))["answer"]:
+    for answer in tomllib.loads((DATA / "answers/set_a.toml").read_text(encoding="utf-8"))[
+        "answer"
+    ]:
         if answer["lab"] == LAB1:
             found[answer["key"]][answer["right"]].append(answer["code"])
     return found
@@ -110,6 +112,15 @@ def with_copies(questions, size, chance, share=0.15, part=lambda key: True):
     return students
 
 
+def with_unusual_code(size, chance):
+    """s0's code is from another bank than the class's, and s1 has it with other names."""
+    students, other_bank = independent_class(size, chance), random_answers(LAB1, chance.random())
+    code = {key: text for key, text in other_bank.items() if key not in WRITTEN}
+    students["s0"] |= code
+    students["s1"] |= disguised(code, 0, chance)
+    return students
+
+
 def listed(questions, students):
     works = {student: as_work(questions, answers) for student, answers in students.items()}
     return {match.students for match in [*similar_pairs(works), *like_the_model(works)]}
@@ -132,6 +143,8 @@ def measure(questions, size, classes):
             found = listed(questions, with_copies(questions, size, chance, *how))
             counts[f"pair found: {name}"] += ("s0", "s1") in found
             counts[f"lab's answers found: {name}"] += ("s2",) in found
+        found = listed(questions, with_unusual_code(size, chance))
+        counts["pair found: code only, which no third student has"] += ("s0", "s1") in found
     return counts
 
 

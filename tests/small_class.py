@@ -3,6 +3,7 @@
 import functools
 import io
 import shutil
+from dataclasses import replace
 
 import nbformat
 from matplotlib.figure import Figure
@@ -10,6 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, filled, mistaken
 from tests.support import finished, insert_after, released, submit
@@ -92,3 +94,16 @@ def ordinary_assignment(course):
     work = filled(released(course, "ps"), answers)
     submit(course, "ada", insert_after(work, "task", "print('my drawing')"), "ps")
     grade_class(course, "ps")
+
+
+def words(element):
+    return " ".join(element.get_text().split())
+
+
+def tick(course, student, key, *positions, lab=LAB1):
+    """Tick those points of the question's scheme, as a marker would."""
+    with Book(course, lab) as book, book.changing([student]):
+        (submission,) = book.submissions([student])
+        mark = next(mark for mark in submission.marks if mark.question.key == key)
+        ticks = tuple(mark.question.scheme[position].id for position in positions)
+        book.add(replace(submission.judgement(mark), ticks=ticks), student)

@@ -1,26 +1,54 @@
 import json
+import os
 import re
+import shutil
+import stat
+from datetime import UTC, datetime
+from decimal import Decimal
+from types import SimpleNamespace
 from urllib.parse import urljoin
 
 import pytest
-from bayeslabs.mark.schemes import schemes
 from bs4 import BeautifulSoup
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nbgrader.apps import NbGraderAPI
 
 from bayeslabs.feedback import command as feedback
+from bayeslabs.model.finding import Finding
+from bayeslabs.model.grading import Grading, Record
+from bayeslabs.model.judgement import Answer, Judgement
+from bayeslabs.model.marks import Mark
+from bayeslabs.model.question import Point, Question
+from bayeslabs.model.release import Gift, Release, Sheet
+from bayeslabs.model.standing import Submission
+from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.python_source import HIDDEN_TESTS
+from bayeslabs.notebooks.sanitise import sanitise
+from bayeslabs.pages import templates
+from bayeslabs.pages.feedback import page as make_page
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from demo.work import LAB1, bank, mistaken
+from labkit.pictures import as_attachment
+from tests import tiny_lab
 from tests.jupyterlab import browser_page, jupyterlab
 from tests.small_class import (
     SLIP,
     TRAPS,
     WRITTEN,
-    give,
+    drawing,
     graded_class,
     is_inert,
     ordinary_assignment,
+    tick,
+    words,
 )
-from tests.support import command, marks, submit
+from tests.support import command, give, marks, submit, type_in_formgrader, typed, write_files
+from tests.tiny_lab import TINY
+
+NOW = datetime.now(UTC)
+EXCHANGE = {"root": "exchange", "cache": "cache"}
 
 
 @pytest.fixture
@@ -37,10 +65,6 @@ def page_of(course, student, lab=LAB1):
     return BeautifulSoup(path_of(course, student, lab).read_text(), "html.parser")
 
 
-def words(element):
-    return " ".join(element.get_text().split())
-
-
 def box(page, title):
     [section] = [s for s in page("section") if title in s.h2.get_text()]
     return words(section.select_one(".marks"))
@@ -49,7 +73,7 @@ def box(page, title):
 def test_the_mistake_is_named_and_follow_through_is_shown(course):
     page = page_of(course, "ben")
     assert bank(LAB1)[SLIP]["mistakes"][0]["told"].replace("`", "") in box(page, "3.1")
-    assert "follows correctly from your own S." in box(page, "3.2")
+    assert re.match("✓ follow-through 4 / 4 .* follows correctly from your own", box(page, "3.2"))
     assert "No answer was found" in box(page, "3.9")
     lost = page.select("section.some-marks, section.no-marks, section.not-answered")
     assert len(lost) >= 2 and all(section.select(".reason") for section in lost)
@@ -60,28 +84,205 @@ def test_the_total_is_provisional_until_everything_is_marked(course):
     page = page_of(course, "ada")
     assert "provisional" in words(page.header) and box(page, "3.3") == "… not marked yet – / 2"
     for key in WRITTEN:
-        give(course, "ada", key, 1, "Is p<q, and *why* is $B_{01}$ large?")
+        give(course, "ada", key, 1, "Is p<q, and *why* is $B_{01}$ large?\n\n- Think.")
     page = page_of(course, "ada")
     ada = marks(course)["ada"]
     assert words(page.select_one(".total")) == f"{ada.total:g} / {ada.maximum:g}"
-    assert "provisional" not in words(page)
-    assert "1 of the 3 points" in box(page, "5.8") and "Is p<q, and *why*" in box(page, "5.8")
-    assert page.select(".comment math")
+    assert "provisional" not in words(page) and "Is p<q, and why" in box(page, "5.8")
+    assert all(page.select(f".comment {tag}") for tag in ("math", "em", "li"))
 
 
-def test_an_overridden_mark_says_so(course):
-    give(course, "ada", "summary_test", 1)
-    assert "A marker gave this mark" in box(page_of(course, "ada"), "1.1")
-
-
-def test_no_hidden_test_model_answer_or_scheme_is_shown(course):
-    lab, page = course.lab(LAB1), page_of(course, "ben")
-    tests = "\n".join(HIDDEN_TESTS.findall("\n".join(lab.tests[LAB1].values())))
+def test_a_missed_point_gives_its_note_and_nothing_hidden_is_shown(course):
+    for key in WRITTEN:
+        tick(course, "ben", key, 0)
+    page, ben = page_of(course, "ben"), marks(course)["ben"]
+    tests = "\n".join(
+        HIDDEN_TESTS.findall("\n".join(ben.release.sheets[LAB1].suite.tests.values()))
+    )
     secrets = re.findall(r"expect\(.*|reference\.\w+", tests)
-    for scheme in schemes(course, lab).values():
-        secrets += [scheme.model["source"][:25], *(text for _, text in scheme.points)]
+    for question in (question for question in ben.release.questions if question.by_hand):
+        notes = [as_shown(point.note) in box(page, question.title) for point in question.scheme]
+        assert notes == [False] + [True] * (len(notes) - 1)
+        secrets += [as_shown(question.model_answer)[:40], *(p.text for p in question.scheme)]
     assert len(secrets) > 40
-    assert [secret for secret in secrets if secret in page.get_text()] == []
+    assert [secret for secret in secrets if secret in words(page)] == []
+
+
+def as_shown(markdown):
+    return words(BeautifulSoup(templates.comment(markdown), "html.parser"))
+
+
+def tiny_page(course, student="ada"):
+    return page_of(course, student, TINY)
+
+
+def hand_in(course, student="ada", **answers):
+    tiny_lab.submit(course, student, tiny_lab.work(course, **answers))
+    tiny_lab.grade(course)
+
+
+def test_an_override_extra_credit_and_a_gift_each_have_a_line(tiny):
+    hand_in(tiny, total="total = 5", double="double = 1")
+    type_in_formgrader(tiny, "ada", "total_test", 1, "It was unclear.", extra=1, lab=TINY)
+    with Book(tiny, TINY) as book, book.changing():
+        book.add(Gift(f"{TINY}/double_test", "Our misprint.", "marker", NOW))
+    page = tiny_page(tiny)
+    lines = "some marks 2 / 2 .* −2 A marker changed .* \\+1 Extra credit .* \\+1 .* It was unclear"
+    assert re.search(lines, box(page, "total"))
+    assert box(page, "double") == "✓ given to all 1 / 1 Full marks for everybody: Our misprint."
+
+
+SHARES = st.sampled_from([0, 1, 1 / 3, 0.5]) | st.floats(0, 1)
+
+
+@st.composite
+def any_mark(draw, cell):
+    weight = draw(st.sampled_from([0, 1, 2, 2.5, 3, 0.3333]))
+    by_hand, blank = draw(st.booleans()), draw(st.booleans())
+    worths = draw(st.lists(st.sampled_from([1 / 3, 0.5, 0.25, -0.25]), max_size=4))
+    scheme = tuple(Point(str(n), w, "secret", f"Note {n}." * (n % 3)) for n, w in enumerate(worths))
+    notebook = "other" if cell != "q0" and draw(st.booleans()) else "lab"
+    question = Question(notebook, cell, cell, cell, weight, by_hand, scheme=scheme * by_hand)
+    automatic = Judgement("", "", "", 0) if blank else None
+    if not by_hand and draw(st.integers(0, 5)):
+        parts = draw(st.lists(st.tuples(SHARES, st.integers(1, 3)), max_size=4))
+        findings = tuple(
+            Finding("v", "right" if share == 1 else "wrong", share * size, size, f"Slip {size}.")
+            for share, size in parts
+        )
+        earned, available = sum(f.earned for f in findings), sum(f.available for f in findings)
+        automatic = Judgement("", "", "", earned / available if parts else draw(SHARES), findings)
+    ticks = st.sets(st.sampled_from("0123")).map(tuple) if by_hand else st.none()
+    marker = st.builds(
+        lambda share, ticks, extra: Judgement("", "", "", share, ticks=ticks, extra=extra),
+        st.none() | SHARES,
+        st.none() | ticks,
+        st.sampled_from([0, 0, 1, 0.125, -0.5]),
+    )
+    gift = Gift("", "A misprint.", "", NOW) if not draw(st.integers(0, 6)) else None
+    return Mark(question, Answer("", blank), automatic, draw(st.none() | marker), gift=gift)
+
+
+def figures(element):
+    return [Decimal(n.replace("−", "-")) for n in re.findall(r"[−+-]?[\d.]+", words(element))]
+
+
+@settings(max_examples=150)
+@given(st.tuples(*(any_mark(f"q{n}") for n in range(4))), SHARES)
+def test_every_pages_figures_add_up(marked, late_share):
+    questions = tuple(mark.question for mark in marked)
+    release = Release("", "", {"lab": Sheet("A lab", Suite({}))}, questions, {})
+    so_far = sum(mark.score or 0 for mark in marked)
+    record, grading = Record("ada", "", "", False), Grading("", "", {"": Answer("")}, {})
+    penalty = max(so_far, 0) * late_share
+    submission = Submission("lab", record, release, marked, (), grading, penalty=penalty)
+    notebook = {"cells": [typed(question.cell, "", grade=True) for question in questions]}
+    html = make_page(submission, release, "lab", notebook, notebook, {})
+    page = BeautifulSoup(html, "html.parser")
+    assert "secret" not in words(page)
+
+    *rows, total = ([*figures(cell), 0][0] for cell in page.select(".summary td.figure b"))
+    assert sum(rows) == total
+    assert abs(float(total) - (so_far - penalty)) < 0.00501
+    assert figures(page.select_one(".total"))[0] == total
+    for marks_box in page.select("section:not(.not-marked-yet) .marks"):
+        score, weight = figures(marks_box.select_one(".headline .figure")) or (0, 0)
+        changes = [figures(change)[0] for change in marks_box.select(".reason .figure")]
+        assert weight + sum(changes) == score
+
+
+def test_a_syntax_error_is_told_once_with_its_line(tiny):
+    hand_in(tiny, total="count = 3\ntotal = = 12")
+    text = words(tiny_page(tiny))
+    assert text.count("invalid syntax") == 1 and "line 2" in text and "ipython" not in text
+
+
+def test_rewording_a_hint_needs_no_regrade_and_a_later_question_is_mentioned(tiny):
+    hand_in(tiny, total="total = 5")
+    tiny_lab.edit(tiny, "total_test", "Think of", "Consider")
+    buttons = NbGraderAPI(tiny.directory, config=tiny.config)
+    assert buttons.generate_assignment(TINY)["success"]
+    assert buttons.generate_feedback(TINY)["success"] and path_of(tiny, "ada", TINY).exists()
+
+    def add_one_and_drop_one(notebook):
+        del notebook["cells"][6:8]
+        notebook["cells"] += tiny_lab.written("later", 5)
+
+    tiny_lab.rebuild(tiny, add_one_and_drop_one)
+    header = words(tiny_page(tiny).header)
+    assert re.search("/ 7 .* Not in your copy .*: later\\. Taken out .*: why\\.", header)
+
+
+def test_the_button_succeeds_only_with_a_page(tiny):
+    hand_in(tiny)
+    tiny_lab.submit(tiny, "ben", {f"{TINY}.ipynb": "damaged"})
+    tiny_lab.grade(tiny)
+    buttons = NbGraderAPI(tiny.directory, config=tiny.config)
+    assert buttons.generate_feedback(TINY, "ada")["success"]
+    for name in "total_test", "why", "double_test", "how":
+        for student in None, "ben":
+            pressed = buttons.generate_feedback(TINY, student)
+            assert not pressed["success"] and "No page for ben" in pressed["log"]
+        type_in_formgrader(tiny, "ben", name, 1, lab=TINY)
+    assert buttons.generate_feedback(TINY, "ben")["success"]
+    page = BeautifulSoup(path_of(tiny, "ben", TINY).read_text(), "html.parser")
+    assert words(page.select_one(".total")) == "4 / 10" and "No answer" not in words(page)
+
+
+def configure(course, *lines):
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write("\n".join(lines) + "\n")
+    return Course.open(course.root)
+
+
+def test_a_renamed_notebook_gets_its_page_through_the_exchange(tiny, tmp_path):
+    (tmp_path / "exchange").mkdir()
+    shared = [f"c.Exchange.{name} = {str(tmp_path / to)!r}" for name, to in EXCHANGE.items()]
+    tiny = configure(tiny, *shared)
+    own = "\n".join(["c = get_config()", "c.CourseDirectory.course_id = 'bayeslabs'", *shared])
+    files = {"nbgrader_config.py": own, f"{TINY}/my work.ipynb": tiny_lab.work(tiny)}
+    student = SimpleNamespace(root=write_files(tmp_path / "home", files))
+    buttons = NbGraderAPI(tiny.directory, config=tiny.config)
+    assert buttons.release_assignment(TINY)["success"]
+    assert command(student, "nbgrader", "submit", TINY).returncode == 0
+    assert buttons.collect(TINY)["success"]
+    tiny_lab.grade(tiny)
+    assert buttons.generate_feedback(TINY)["success"] and buttons.release_feedback(TINY)["success"]
+    assert command(student, "nbgrader", "fetch_feedback", TINY).returncode == 0
+    (page,) = (student.root / TINY / "feedback").rglob("*.html")
+    assert page.name == "my work.html" and "A tiny lab" in page.read_text()
+
+
+@pytest.mark.parametrize("groupshared", [False, True])
+def test_a_private_umask_shuts_nobody_out(tiny, groupshared):
+    hand_in(tiny)
+    tiny = configure(tiny, f"c.CourseDirectory.groupshared = {groupshared}")
+    before = os.umask(0o077)
+    try:
+        feedback.run(tiny, TINY)
+    finally:
+        os.umask(before)
+    page = path_of(tiny, "ada", TINY)
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in page.parent.iterdir()}
+    assert modes == {0o664 if groupshared else 0o644}
+    assert {f.stat().st_mode & 0o070 for f in page.parents[:3]} == {0o070 * groupshared}
+
+
+def test_marks_that_outlive_their_files_still_get_a_page(tiny):
+    hand_in(tiny)
+    for step in "submitted", "autograded":
+        shutil.rmtree(tiny.root / step)
+    assert "sum(waits)" in words(tiny_page(tiny))
+
+
+def test_pasted_and_linked_pictures_stay_in_their_places():
+    source = "![a](attachment:p) ![b](gone.png) ![c](./my%20sketch.jpg)"
+    pasted = {"attachments": {"p": as_attachment(drawing("png"))}}
+    cell = typed("why", source, "markdown", solution=True) | pasted
+    sanitise({"cells": [cell]})
+    html = BeautifulSoup(templates.cell(cell, {"my sketch.jpg": drawing("jpg")}), "html.parser")
+    kinds = [picture.get("src", "").partition(";")[0] for picture in html("img")]
+    assert kinds == ["data:image/png", "", "data:image/jpeg"]
 
 
 def test_work_that_needs_attention_or_has_changed_loses_its_page(course, capsys):
@@ -96,7 +297,8 @@ def test_work_that_needs_attention_or_has_changed_loses_its_page(course, capsys)
 def test_nbgrader_writes_the_same_page_with_what_the_exchange_needs(course):
     ours = page_of(course, "ada")
     path_of(course, "ada").unlink()
-    assert command(course, "nbgrader", "generate_feedback", LAB1).returncode == 0
+    done = command(course, "nbgrader", "generate_feedback", LAB1)
+    assert done.returncode == 1 and "No page for scan" in done.stderr
     assert BeautifulSoup(path_of(course, "ada").read_text(), "html.parser") == ours
     assert path_of(course, "ada").with_name("submission_secret.txt").read_text() == "abc"
     assert path_of(course, "ada").with_name("timestamp.txt").exists()

@@ -11,11 +11,13 @@ from bayeslabs.files import FOR_EXCHANGE, SECRET, TIMESTAMP, write_whole
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.release import Release
 from bayeslabs.model.standing import Status, Submission
-from bayeslabs.notebooks.cells import Cell, Notebook, is_test, ours
+from bayeslabs.notebooks.cells import Cell, Notebook, is_answer, is_test, ours
 from bayeslabs.notebooks.sections import Section, is_students, sections
 from bayeslabs.pages import templates
 from bayeslabs.pages.reasons import Reason, reasons, sums, verdict
 from bayeslabs.store.book import Book
+
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def page(
 
 
 def _entry(mark: Mark, section: Section, released_test: Cell) -> Entry:
-    cells = []
+    cells, found = [], reasons(mark, section.graded)
+    tells_of_syntax = any("syntax error" in reason.text for reason in found)
     for cell in section.cells:
         if is_test(cell):
             if not released_test["source"].startswith("check("):  # the marks stand in its place
@@ -88,8 +91,14 @@ def _entry(mark: Mark, section: Section, released_test: Cell) -> Entry:
         elif not is_students(cell):
             cells.append(("question" if cell["cell_type"] == "markdown" else "given", cell))
         elif not ours(cell).get("blank"):
-            cells.append(("answer", cell))
-    return Entry(mark, verdict(mark), reasons(mark, section.graded), cells)
+            is_told = tells_of_syntax and is_answer(cell)
+            cells.append(("answer", _without_syntax_error(cell) if is_told else cell))
+    return Entry(mark, verdict(mark), found, cells)
+
+
+def _without_syntax_error(cell: Cell) -> Cell:
+    outputs = [o for o in cell.get("outputs", []) if o.get("ename") not in SYNTAX_ERRORS]
+    return {**cell, "outputs": outputs}
 
 
 def _visible_test(graded: Cell, released: Cell) -> Cell:

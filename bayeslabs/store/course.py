@@ -5,7 +5,7 @@ import logging
 import os
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -102,6 +102,11 @@ class Course:
     def set_permissions(self, step: str, lab: str, student: str = ".") -> None:
         """As nbgrader's own command for that step would."""
         self._converters[step].set_permissions(lab, student)
+        if self.directory.groupshared:  # nbgrader passes over the student's own folder
+            above = self.folder(step, lab, student).parents
+            for folder in (folder for folder in above if self.root in folder.parents):
+                with suppress(PermissionError):  # another grader made it, and has shared it
+                    folder.chmod(folder.stat().st_mode | 0o2770)
 
     @cached_property
     def _converters(self) -> dict[str, BaseConverter]:
