@@ -8,11 +8,12 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from . import history
-from .rules import Outcome, Rule, apply_all, from_json, name_of
+from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in
 from .stopping import has_code_below_raise, stopped
 from .work import Namespace, Work
 
@@ -52,9 +53,9 @@ def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
         _show("hint", _hints(key, exercise["hints"], hint))
         return
     work = Namespace(names)
-    state, lines = _given_how_it_ran(
-        exercise, *verdict(exercise, work, _reused(exercises, key, work))
-    )
+    earlier = dict(takewhile(lambda entry: entry[0] != key, exercises.items()))
+    found = verdict(exercise, work, _reused(exercises, key, work), earlier)
+    state, lines = _given_how_it_ran(exercise, *found)
     if state in ("wrong", "blank") and exercise["hints"]:
         lines.append(f'For a hint, run `check("{key}", hint=1)` in a new cell.')
     _show(state, lines, key=key, optional=exercise["optional"])
@@ -63,7 +64,12 @@ def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
         print(HEADINGS[state][0], *lines, sep="\n", file=sys.stderr)  # how Validate sees a failure
 
 
-def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Verdict:
+def verdict(
+    exercise: Exercise,
+    work: Work,
+    reused: Collection[str] = (),
+    earlier: dict[str, Exercise] | None = None,
+) -> Verdict:
     """What the student's variables show. The `reused` ones now hold a later exercise's answer."""
     parts = [part for part in exercise["parts"] if part["variables"][0] not in reused]
     rules = [_rules(part) for part in parts]
@@ -73,7 +79,7 @@ def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Ver
         outcomes.append(apply_all(of_one_part, work, made))
     if any(outcome.state != "right" for outcome in outcomes):
         if isinstance(work, Namespace):
-            outcomes = _diagnosed(exercise, rules, outcomes, work)
+            outcomes = _diagnosed(exercise, rules, outcomes, work, earlier or {})
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
     doubts += [
@@ -91,25 +97,48 @@ def _rules(part: dict[str, Any]) -> list[Rule]:
 
 
 def _diagnosed(
-    exercise: Exercise, rules: list[list[Rule]], outcomes: list[Outcome], work: Namespace
+    exercise: Exercise,
+    rules: list[list[Rule]],
+    outcomes: list[Outcome],
+    work: Namespace,
+    earlier: dict[str, Exercise],
 ) -> list[Outcome]:
+    """The outcomes, with all that can be said about the first variable that is wrong."""
     answer = history.last_to_set(_variables(exercise))
     if answer and answer.reached_stub:
         return outcomes
-    from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
+    from ..diagnosing import asking, misses, program  # only after a miss: they load Matplotlib
 
-    first = next(r[0].subject for r, o in zip(rules, outcomes, strict=True) if o.state != "right")
+    subjects = [of_one_part[0].subject for of_one_part in rules]
+    first = next(p for p, outcome in enumerate(outcomes) if outcome.state != "right")
     shown = [
-        o if r[0].subject == first else Outcome("right")
-        for r, o in zip(rules, outcomes, strict=True)
+        o if subjects[p] == subjects[first] else Outcome("right") for p, o in enumerate(outcomes)
     ]
-    how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+    inputs = program.inputs_of(names_in(subjects[first])[0]) - _variables(exercise)
+    if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work)):
+        told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
+        outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
+    else:
+        told = asking.ask(
+            rules, shown, partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+        )
     return [
-        replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
-        if told
-        else o
-        for o, told in zip(outcomes, asking.ask(rules, shown, how), strict=True)
+        replace(o, state="wrong", message=asking.worded(t, o.message), mistake=t[1]) if t else o
+        for o, t in zip(outcomes, told, strict=True)
     ]
+
+
+def _wrong_input(inputs: set[str], earlier: dict[str, Exercise], work: Work) -> str:
+    """Any mistake named on top of a wrong earlier answer could be that answer's."""
+    for key, exercise in earlier.items():
+        for part in (part for part in exercise["parts"] if inputs & set(part["variables"])):
+            name = part["variables"][0]
+            setter, siblings = history.last_to_set([name]), _variables(exercise) - {name}
+            # A cell that sets it alone has taken the name over for some other use.
+            is_its_answer = setter and (not siblings or setter.sets(siblings))
+            if is_its_answer and apply_all(_rules(part), work).state == "wrong":
+                return f'This uses `{name}`, which is not right yet. See `check("{key}")` first.'
+    return ""
 
 
 def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:

@@ -42,6 +42,12 @@ def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool
     return kept[::-1]
 
 
+def inputs_of(name: str) -> set[str]:
+    """The names from other cells that `name` was worked out from."""
+    statements = behind(name, answer_cell(cells_run(), name), (), plot=False)
+    return set().union(*map(read, statements)) - set().union(*map(bound, statements))
+
+
 def bound(statement: ast.AST) -> set[str]:
     if isinstance(statement, ast.FunctionDef):
         return {statement.name}
