@@ -9,7 +9,7 @@ from bayeslabs.model.question import Point
 from bayeslabs.model.standing import Submission
 from bayeslabs.notebooks.cells import Cell
 
-NO_NOTE = "The marker looked for something more."
+NO_NOTE = "A point of the mark scheme."
 TOO_SMALL_TO_SHOW = 0.001
 
 
@@ -102,10 +102,13 @@ def _from_marker(mark: Mark, test: Cell) -> list[Reason]:
 
 def _from_scheme(mark: Mark, lost: float) -> list[Reason]:
     """Each point that cost marks gives its note, and never its text."""
-    changes: dict[str, float] = defaultdict(float)
+    changes: dict[tuple[str, str], float] = defaultdict(float)
     for point in costly_points(mark):
-        changes[point.note or NO_NOTE] -= abs(point.share) * mark.question.weight
-    found = [Reason(note, change, is_markdown=True) for note, change in changes.items()]
+        label = "Missed" if point.share > 0 else "Deducted"
+        changes[point.note or NO_NOTE, label] -= abs(point.share) * mark.question.weight
+    found = [
+        Reason(note, change, label, is_markdown=True) for (note, label), change in changes.items()
+    ]
     if abs(sum(changes.values()) + lost) <= TOO_SMALL_TO_SHOW:
         return found
     # The score was typed, or markers have added points so that the scheme no longer adds up.
