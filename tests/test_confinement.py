@@ -101,12 +101,14 @@ def test_the_scratch_folder_and_the_installation_are_usable(limits):
 
 def test_a_server_shares_installed_packages_but_nothing_private(limits, tmp_path, monkeypatch):
     write_files(tmp_path, {"installed.py": "VALUE = 3", "course/answers.txt": "secret"})
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", f":{tmp_path}:.")
     monkeypatch.setenv("CANVAS_TOKEN", "made-up-secret")
     fresh = replace(limits, private=(str(tmp_path / "course"),))  # so, a new server
     assert outcome(fresh, "import installed; print(installed.VALUE)") == "3"
     assert outcome(fresh, f"open({str(tmp_path / 'installed.py')!r}, 'a')") == "PermissionError"
     assert outcome(fresh, f"open({str(tmp_path / 'course/answers.txt')!r})") == "PermissionError"
+    assert outcome(fresh, "os.listdir('..')") == "PermissionError"
+    assert why_unavailable.__wrapped__() == ""
     held = (
         "print('made-up-secret' in str(os.environ) + open('/proc/self/environ').read(),"
         " {'helpers.reference', 'bayeslabs.expect'} & set(sys.modules))"

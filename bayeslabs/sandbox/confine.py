@@ -16,6 +16,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from bayeslabs.sandbox.launcher import environment
+
 WAYS_TO_CONFINE = (
     "Grade on Linux 5.13 or later. On Windows, use WSL 2 with Python on its own file system "
     "(under ~, and not /mnt/c). On a Mac, use a Linux container or virtual machine."
@@ -56,7 +58,9 @@ def why_unavailable() -> str:
         return "confinement needs Linux"
     with tempfile.TemporaryDirectory() as folder:
         line = [sys.executable, "-P", "-m", "bayeslabs.sandbox.probe"]
-        probe = subprocess.run(line, cwd=folder, capture_output=True, text=True)
+        probe = subprocess.run(
+            line, cwd=folder, env=environment(Path(folder)), capture_output=True, text=True
+        )
     if probe.returncode == 0:
         return ""
     return probe.stderr.strip().rpartition("\n")[2] or "a confined process crashed"

@@ -19,7 +19,7 @@ from bayeslabs.sandbox.limits import Limits
 KIT = ("helpers", "labkit")  # the packages that are released with a lab
 KITS = "kits"  # in the server's folder; every student can read what is put there
 # Everything else in the grader's environment might be a secret.
-INHERITED = ("LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
+INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
 
 
 class Launcher:
@@ -42,7 +42,7 @@ class Launcher:
             self.server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "bayeslabs.sandbox.server", *arguments],
                 cwd=self.home,
-                env=_environment(self.home),
+                env=environment(self.home),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -94,11 +94,14 @@ def launcher_for(limits: Limits, libraries: Iterable[str] = ()) -> Launcher:
     return _running[limits]
 
 
-def _environment(home: Path) -> dict[str, str]:
+def environment(home: Path) -> dict[str, str]:
+    # A relative entry would come to mean `home`, and so let students read each other's folders.
+    imported_from = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     return {name: os.environ[name] for name in INHERITED if name in os.environ} | {
         "PATH": os.pathsep.join([sysconfig.get_path("scripts"), "/usr/local/bin", os.defpath]),
         "HOME": str(home),
         "LANG": "C.UTF-8",
+        "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, imported_from)),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),  # fonts
