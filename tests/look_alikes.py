@@ -19,6 +19,7 @@ from bayeslabs.report.replies import questions_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from demo.work import LAB1, random_answers
+from tests.written_class import written_class
 
 DATA = Path(__file__).with_name("data")
 WRITTEN = tomllib.loads((DATA / "written_answers.toml").read_text(encoding="utf-8"))
@@ -121,6 +122,16 @@ def with_unusual_code(size, chance):
     return students
 
 
+def with_stock_sentences(size, seed, chance):
+    """The marking view's class, with a few wordings for each point. s1 has s0's work."""
+    writers = written_class(int(size * 1.3) + 3, seed).values()
+    independent = {id(answers): answers for answers in writers}.values()  # some work in pairs
+    students = independent_class(size, chance)
+    for student, answers in zip(students, list(independent)[:size], strict=True):
+        students[student] |= {key: answer.text for key, answer in answers.items()}
+    return students | {"s1": disguised(students["s0"], 0.15, chance)}
+
+
 def listed(questions, students):
     works = {student: as_work(questions, answers) for student, answers in students.items()}
     return {match.students for match in [*similar_pairs(works), *like_the_model(works)]}
@@ -143,14 +154,25 @@ def measure(questions, size, classes):
             found = listed(questions, with_copies(questions, size, chance, *how))
             counts[f"pair found: {name}"] += ("s0", "s1") in found
             counts[f"lab's answers found: {name}"] += ("s2",) in found
+    return counts
+
+
+def measure_other_banks(questions, size, classes):
+    counts = Counter()
+    for seed in range(classes):
+        chance = random.Random(f"{size} {seed} x")
         found = listed(questions, with_unusual_code(size, chance))
-        counts["pair found: code only, which no third student has"] += ("s0", "s1") in found
+        counts["pair found: code that no third student has"] += ("s0", "s1") in found
+        found = listed(questions, with_stock_sentences(size, seed, chance))
+        counts["stock sentences, pair found"] += ("s0", "s1") in found
+        counts["stock sentences, false alarms"] += len(found - {("s0", "s1")})
     return counts
 
 
 if __name__ == "__main__":
     lab = unanswered(Course.open(Path(sys.argv[1])))
-    for size, classes in (12, 50), (100, 20), (1000, 3):
-        print(f"{classes} classes of {size}")
-        for what, count in sorted(measure(lab, size, classes).items()):
-            print(f"  {what}: {count}", flush=True)
+    for method, largest in (measure, 3), (measure_other_banks, 1):
+        for size, classes in (12, 50), (100, 20), (1000, largest):
+            print(f"{classes} classes of {size}")
+            for what, count in sorted(method(lab, size, classes).items()):
+                print(f"  {what}: {count}", flush=True)
