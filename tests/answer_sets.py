@@ -35,7 +35,7 @@ from bayeslabs.store.course import Course
 from demo.work import LABS, filled, right_answers
 from labkit.checking import history, verdict
 from labkit.checking.work import Namespace
-from labkit.diagnosing.misses import diagnose
+from labkit.diagnosing import misses
 from tests.judging import _built
 
 SECONDS_AN_ENTRY = 120
@@ -72,13 +72,14 @@ class Kernel(Namespace):
 
     def diagnose(self, parts, wanted, stated):
         started = time.process_time()
-        told = diagnose(json.loads(json.dumps(parts)), wanted, self.names, stated)
+        told = misses.diagnose(json.loads(json.dumps(parts)), wanted, self.names, stated)
         self.diagnosing_seconds += time.process_time() - started
         return told
 
 
 class Branching(running.Runner):
     entry = None  # set in a copy, which stops after that entry's exercise
+    is_patient = False
 
     def _take_step(self, cell):
         for entry in self.entries if is_answer(cell) else ():
@@ -86,6 +87,7 @@ class Branching(running.Runner):
                 if not (child := os.fork()):
                     signal.alarm(SECONDS_AN_ENTRY)
                     self.entry, cell["source"] = entry, entry["code"].strip("\n")
+                    misses.SECONDS *= 10 if self.is_patient and "told" in entry else 1
                     break
                 os.waitpid(child, 0)
         return super()._take_step(cell)
@@ -150,9 +152,7 @@ def report(results):
     for told in results:
         if not (told["right"] and told["is_ticked"] and told["has_full_marks"]):
             alarm = "  !! WRONGLY MARKED" if told["right"] != told["has_full_marks"] else ""
-            print(
-                f"{told['number']} {told['key']}: {told.get('mistake', 'It is right.')}{alarm} [{told['seconds']:.2f}]"
-            )
+            print(f"{told['number']} {told['key']}: {told.get('mistake', 'It is right.')}{alarm}")
             print(f"   check: {told['check']}")
             print(f"   grade: {'' if told['is_named'] else '(unnamed) '}{told['grading']}")
     wrong = [told for told in results if not told["right"]]
@@ -167,7 +167,9 @@ def main():
     parser.add_argument("chosen", nargs="*", help="keys or numbers of entries; by default, all")
     parser.add_argument("--course", type=Path, help="a built course; by default, a fresh one")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--patient", action="store_true", help="allow for a slow machine")
     options = parser.parse_args()
+    Branching.is_patient = options.patient
     with tempfile.TemporaryDirectory() as folder:
         root = options.course or Path(folder, "course")
         if not options.course:

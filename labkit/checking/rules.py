@@ -103,6 +103,8 @@ def _why_not(pattern: Pattern, value: Plain) -> str:
 def _suspects(rule: Rule, value: Plain, work: Work) -> tuple[str, ...]:
     """The first listed mistake that fits, and any others that give just the same value."""
     fitting = [said for said, pattern in rule.mistakes.items() if fits(pattern, value, work)]
+    if rule.form.kind == "sample" and rule.form.problem(value):  # a few draws fit any distribution
+        fitting = [said for said in fitting if not rule.mistakes[said].is_one_value]
     if fitting and rule.mistakes[fitting[0]].is_one_value:
         return tuple(said for said in fitting if rule.mistakes[said].is_one_value)
     return tuple(fitting[:1])

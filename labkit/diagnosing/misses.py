@@ -233,6 +233,12 @@ def _read_off(miss: Miss) -> Diagnosis | None:
         ]
         said += f" It takes {_listed(outside)} from the cells above." if outside else ""
         return Diagnosis(miss.name, said, "A function ignores an argument.")
+    value = miss.rehearsal.names.get(miss.name)
+    is_filled_in = isinstance(last, ast.For) and f"{miss.name}[" in ast.unparse(last)
+    is_whole = isinstance(value, np.ndarray) and value.dtype.kind == "i"
+    if is_filled_in and is_whole and miss.goal[0].form.kind == "numbers":
+        said = "was made as an array of whole numbers, so any decimals stored in it are cut off."
+        return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
     return None
 
 

@@ -98,7 +98,8 @@ STEPS = {
     "{0} + 1": "{it} is too small by 1.",
     "{0} - 1": "{it} is too large by 1.",
 }
-SUMMARIES = {"len({})": "the size", "_np.sum({})": "the sum", "_np.mean({})": "the mean"}
+SUMMARIES = {"len({})": "the size", "_np.sum({})": "the sum", "_np.mean({})": "the mean",
+             "_np.median({})": "the median"}  # fmt: skip
 # What densities are made of, and their logarithms.
 FACTORS = ["_special.gamma({0})", "{0} ** {1}", "_np.exp(-{0} * {1})", "_special.gamma({0} + {1})"]
 LOG_TERMS = ["_special.gammaln({0})", "{0} * _np.log({1})", "{0} * {1}",
@@ -145,9 +146,12 @@ def wrong_option(site: Site) -> Undoings:
             )
         for given in call.args[1:-1] if "stats" not in opened else ():
             yield site.rewritten((given, f"1 / ({site.code(given)})")), as_scale
-        for variable in site.variables if "stats" in opened else ():
-            said = "the rate is left out, so SciPy takes it as 1."
+        for variable in site.variables if len(call.args) < 3 else ():
+            said = "the rate is left out, so it is taken as 1."
             yield f"{opened}scale=1 / {variable})", said
+    if name == "linspace" and len(call.args) == 2 and "num" not in named:
+        for count in site.stated:
+            yield f"{opened}{_written(count)})", "{it} is not told how many points to make."
     if name in ("std", "var") and "ddof" not in named:
         yield f"{opened}ddof=1)", "{it} divides by n, not by n - 1."
     if name in RANDOM and "size" not in named and b"for " not in site.source:
@@ -214,9 +218,6 @@ def wrong_loop(site: Site) -> Undoings:
     if isinstance(node, ast.Assign) and isinstance(site.parent, ast.For):
         said = "each pass of the loop replaces the last, where it should add to it."
         yield site.code().replace(" = ", " += ", 1), said
-    if called(node) in (*ARRAY_MAKERS, "array"):
-        said = "{it} holds whole numbers only, so the decimals that you store in it are cut off."
-        yield f"{site.code()}.astype(float)", said
 
 
 def wrong_plot(site: Site) -> Undoings:
@@ -226,6 +227,9 @@ def wrong_plot(site: Site) -> Undoings:
     if name in ("bar", "plot", "scatter") and node.args and isinstance(node.func, ast.Attribute):
         said = "{it} draws each value by itself. A histogram counts the values in each bin."
         yield f"{site.code(node.func.value)}.hist({site.code(node.args[-1])})", said
+    if name in ("axhline", "axvline") and len(node.args) > 1:
+        calls = ", ".join(f"{site.code(node.func)}({site.code(place)})" for place in node.args)
+        yield calls, "{it} draws one line only. Each line needs a call of its own."
     if name in ("axhline", "axvline") and not node.args:
         for number in [*site.variables, *map(_written, site.stated)]:
             yield f"{site.code(node.func)}({number})", "{it} is given no place, so it draws at 0."
@@ -245,16 +249,42 @@ def wrong_operator(site: Site) -> Undoings:
         yield site.code(node.operand), SIGN
 
 
+def wrong_nesting(site: Site) -> Undoings:
+    """A function applied to too much, to too little, or in the wrong order with another."""
+    node = site.node
+    if isinstance(node, ast.BinOp) and type(node.op) in SYMBOLS:
+        left, symbol, right = site.code(node.left), SYMBOLS[type(node.op)], site.code(node.right)
+        if inner := _only_argument(node.left):
+            said = f"the bracket of `{called(node.left)}` closes too early."
+            yield f"{site.code(node.left.func)}(({site.code(inner)}) {symbol} ({right}))", said
+        if (inner := _only_argument(node.right)) and symbol == "/":
+            said = f"{{it}} takes the reciprocal after `{called(node.right)}`, and not inside it."
+            yield f"({left}) * {site.code(node.right.func)}(1 / ({site.code(inner)}))", said
+    inner = _only_argument(node)
+    if isinstance(inner, ast.BinOp) and type(inner.op) in SYMBOLS:
+        rest = f"{SYMBOLS[type(inner.op)]} ({site.code(inner.right)})"
+        said = f"the bracket of `{called(node)}` closes too late."
+        yield f"{site.code(node.func)}({site.code(inner.left)}) {rest}", said
+    if innermost := _only_argument(inner):
+        said = f"`{called(inner)}` and `{called(node)}` are applied in the wrong order."
+        yield f"{site.code(inner.func)}({site.code(node.func)}({site.code(innermost)}))", said
+
+
+def missing_draw(site: Site) -> Undoings:
+    node = site.node
+    is_threshold = isinstance(node, ast.Compare) and _number(node.comparators[0]) is not None
+    rounded = _only_argument(node) if called(node) in ("round", "rint", "around") else None
+    if chance := node.left if is_threshold else rounded:
+        said = "{it} picks the likelier outcome every time, where one should be drawn at random."
+        yield f"_np.random.binomial(1, {site.code(chance)})", said
+
+
 def wrong_brackets(site: Site) -> Undoings:
     node = site.node
     if not isinstance(node, ast.BinOp) or type(node.op) not in SYMBOLS:
         return
     left, symbol, right = site.code(node.left), SYMBOLS[type(node.op)], site.code(node.right)
     yield f"{left} {symbol} {right}", "the brackets in {it} group the wrong things."
-    if isinstance(node.left, ast.Call) and len(node.left.args) == 1:
-        inside = f"({site.code(node.left.args[0])}) {symbol} ({right})"
-        said = f"the bracket of `{called(node.left)}` closes too early."
-        yield f"{site.code(node.left.func)}({inside})", said
     if isinstance(site.parent, ast.BinOp) and not _is_bracketed(site, node):
         return
     operands = _operands(site, node)
@@ -285,6 +315,8 @@ def extra_step(site: Site) -> Undoings:
             said = f"the {part} `{site.code(extra)}` does not belong in {{it}}."
             if kept is node.right and site.code(extra) == "1" and type(node.op) is not ast.Add:
                 said = STEPS["1 / {0}" if isinstance(node.op, ast.Div) else "1 - {0}"]
+            if kept is node.left and site.code(extra) == f"1 - {site.code(kept)}":
+                said = STEPS["{0} / (1 + {0})"]
             yield site.code(kept), said
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
         yield site.code(node.value), "{it} takes only part of the values."
@@ -327,7 +359,7 @@ def wrong_variable(site: Site) -> Undoings:
     if site.function and isinstance(site.parent, ast.Call):
         yield "1", "{it} is the wrong argument there."
     if not site.function and np.isscalar(value := site.earlier.get(name)):
-        said = f"{{it}} holds {value:.4g}, from an earlier cell. This question needs another value."
+        said = f"{{it}} holds {value:.4g} by now, and this question needs another value there."
         yield from ((_written(number), said) for number in site.stated)
         yield from ((summary, said) for summary, _ in _summaries(site))
 
@@ -344,7 +376,7 @@ def _needed(site: Site, variable: str) -> str:
     """Name it, unless it may fit only because it has the value of the one that was meant."""
     value = site.values.get(variable)
     others = [site.values.get(name) for name in site.variables if name != variable]
-    numbers = [other for other in others if isinstance(other, Real)]
+    numbers = [other for other in [*others, *site.stated] if isinstance(other, Real)]
     has_twin = isinstance(value, Real) and any(isclose(value, n, rel_tol=1e-5) for n in numbers)
     return "" if site.function or has_twin else f": the question needs `{variable}`"
 
@@ -416,7 +448,7 @@ def missing_density_part(site: Site) -> Undoings:
 # they are tried only against a value that is known to many digits.
 LIKELY_TIERS: list[list[Kind]] = [
     [ignored_variable, wrong_comparison, wrong_option, wrong_function, wrong_loop, wrong_plot],
-    [wrong_brackets, wrong_order, extra_step, wrong_operator],
+    [wrong_brackets, wrong_order, extra_step, wrong_nesting, wrong_operator, missing_draw],
     [wrong_variable, wrong_number],
 ]  # fmt: skip
 TIERS: list[list[Kind]] = [
@@ -464,6 +496,10 @@ def _is_whole_value(site: Site) -> bool:
 def _is_variable(site: Site) -> bool:
     is_known = isinstance(site.node, ast.Name) and _is_value(site)
     return is_known and (site.node.id in site.variables or site.node.id in site.earlier)
+
+
+def _only_argument(node: Any) -> Any:
+    return node.args[0] if called(node) and len(node.args) == 1 and not node.keywords else None
 
 
 def _number(node: Any) -> Any:

@@ -1,0 +1,33 @@
+"""The answer sets of docs/naming-mistakes.md, which were written from the released labs alone."""
+
+import json
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support import REPOSITORY
+
+SETS = sorted((REPOSITORY / "tests" / "data" / "answers").glob("*.toml"))
+
+
+def faults(entry):
+    if entry["right"]:
+        return [] if entry["has_full_marks"] and entry["is_ticked"] else ["it is not accepted"]
+    found = ["it earns full marks"] if entry["has_full_marks"] and "unnoticed" not in entry else []
+    if entry.get("told", "") not in entry["grading"]:
+        found.append(f"grading says: {entry['grading']}")
+    if entry.get("told_by_check", entry.get("told", "")) not in entry["check"]:
+        found.append(f"check says: {entry['check']}")
+    return found
+
+
+@pytest.mark.parametrize("path", SETS, ids=lambda path: path.stem)
+def test_right_answers_are_accepted_and_mistakes_are_named(built_course, path):
+    options = ["--course", built_course.root, "--json", "--patient"]
+    command = [sys.executable, "-m", "tests.answer_sets", path, *options]
+    ran = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
+    entries = json.loads(ran.stdout)
+    assert len(entries) == len(tomllib.loads(path.read_text("utf-8"))["answer"]), ran.stderr
+    assert {entry["number"]: faults(entry) for entry in entries if faults(entry)} == {}
