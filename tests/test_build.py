@@ -213,7 +213,7 @@ def test_run_all_gets_past_the_optional_exercise_and_a_plot_of_a_faulty_f2(built
     cell(notebook, "hand_in")["source"] = "print('reached')"
     client = NotebookClient(nbformat.from_dict(notebook))  # it stops where Run All would
     ran = client.execute(cwd=built_course.folder("release", LAB1))
-    assert cell(ran, "widening_plot").outputs[0].ename == "ZeroDivisionError"
+    assert cell(ran, "widening_values").outputs[0].ename == "ZeroDivisionError"
     assert cell(ran, "hand_in").outputs[0].text == "reached\n"
 
 

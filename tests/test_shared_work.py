@@ -1,10 +1,12 @@
 """Work that is done once for a whole class, or not at all, changes nothing that a student has."""
 
+import re
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
+from bayeslabs.judging.displays import displays_in
 from bayeslabs.sandbox.launcher import launcher_for
 from bayeslabs.sandbox.libraries import libraries_in
 from bayeslabs.sandbox.session import Session
@@ -13,7 +15,6 @@ from bayeslabs.store.settings import limits_for
 from tests.support import new_cell
 
 KIT = {"helpers/__init__.py": b"VALUE = 1", "labkit/__init__.py": b"", "data.txt": b"given"}
-SAME, THEIRS = "import os; print(given, os.getpid())", "print(answer)"
 
 
 @pytest.fixture
@@ -57,19 +58,23 @@ def test_a_releases_libraries_are_loaded_and_leave_no_trace(limits):
         assert shown(session, look) == "True False [] 2"
 
 
-def test_a_display_is_run_once_unless_it_needs_an_answer(limits):
-    tagged = {"tags": ["display-only"]}
-    answer = "answer = 0", {"nbgrader": {"solution": True}}
-    notebook = released(("given = 7", {}), answer, (THEIRS, tagged), (SAME, tagged))
-    shared = share([notebook], {}, limits)
-    seen = []
-    for number in 1, 2:
-        with closing(shared.session({}, number)) as session:
-            session.run(f"given = answer = {number}")
-            seen.append(shown(session, SAME))
-            assert shown(session, THEIRS) == str(number)
-    assert seen[0] == seen[1]
-    assert seen[0].startswith("7 ")
+def test_a_display_is_shared_only_by_those_whose_own_run_would_show_the_same(limits):
+    sources = [f"print({shows}, os.getpid())" for shows in ("given", "answer", "f()")]
+    stub = "", {"nbgrader": {"solution": True, "grade_id": "q"}}
+    tagged = [(source, {"tags": ["display-only"]}) for source in sources]
+    notebook = released(("import os; given = 7", {}), stub, *tagged)
+    with closing(Session({}, 0, limits)) as session:
+        displays = displays_in(notebook, {"q": "answer = 0.3; f = lambda: 'secret'"}, session)
+
+    def seen(answer):
+        with closing(Session({}, 1, limits, displays)) as session:
+            session.run(f"import os; given = 7; f = lambda: 'mine'; {answer}")
+            own = shown(session, "print(os.getpid())")
+            return [re.sub(r"\d+$", "once", shown(session, s).replace(own, "own")) for s in sources]
+
+    assert seen("answer = 0.1 + 0.2") == ["7 once", "0.3 once", "mine own"]
+    assert seen("answer = 0.3001; given = [7]") == ["[7] own", "0.3001 own", "mine own"]
+    assert seen("pass") == ["7 once", "NameError", "mine own"]
 
 
 def test_a_session_for_values_shows_nothing_and_shares_nothing(limits):
@@ -93,7 +98,7 @@ def test_a_session_for_values_shows_nothing_and_shares_nothing(limits):
 
 @pytest.mark.parametrize("confine", [True, False])
 def test_no_student_changes_the_kit_for_another(limits, confine):
-    shared = share([], KIT, replace(limits, confine=confine))
+    shared = share(KIT, replace(limits, confine=confine))
     look = "import helpers, os; print(helpers.VALUE, os.path.exists('helpers/mine.py'))"
     theirs = {"helpers/mine.py": b"", "helpers/__init__.py": b"VALUE = 2"}
     with closing(shared.session(theirs | KIT, 1)) as session:

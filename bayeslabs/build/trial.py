@@ -14,6 +14,7 @@ from bayeslabs.build.strip import RAISE, Stripped
 from bayeslabs.diagnose.stated import stated_numbers
 from bayeslabs.expect.clashes import clashes
 from bayeslabs.expect.judge import Judge
+from bayeslabs.judging.displays import DISPLAY_ONLY
 from bayeslabs.judging.public import public_copy
 from bayeslabs.judging.run import Runner
 from bayeslabs.judging.scores import score
@@ -30,7 +31,6 @@ from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
-from bayeslabs.sandbox.shared import DISPLAY_ONLY
 from labkit.checking.verdict import verdict
 
 log = logging.getLogger("bayeslabs")

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bayeslabs import CourseError
@@ -12,6 +12,7 @@ from bayeslabs.files import CHECKS, FOR_EXCHANGE, digest, fingerprint, submitted
 from bayeslabs.grade.account import account, losses_in, unused_files
 from bayeslabs.grade.choose import Chosen, Copy, Given, choose
 from bayeslabs.grade.unpack import unpack
+from bayeslabs.judging.displays import displays_in
 from bayeslabs.judging.run import Run, Runner
 from bayeslabs.judging.scores import score
 from bayeslabs.model.grading import Grading
@@ -24,7 +25,7 @@ from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.sanitise import sanitise
 from bayeslabs.sandbox.launcher import Launcher, launcher_for
 from bayeslabs.sandbox.limits import Limits
-from bayeslabs.sandbox.session import Session
+from bayeslabs.sandbox.session import Display, Session
 from bayeslabs.sandbox.shared import Shared, libraries_of, share
 
 
@@ -49,7 +50,12 @@ class Setting:
         key = given.release.id, launcher_for(self.limits)
         if key not in self._shared:
             self.warm_up(given)
-            self._shared[key] = share(given.notebooks.values(), given.files, self.limits)
+            shared, displays = share(given.files, self.limits), dict[str, Display | None]()
+            for name, notebook in given.notebooks.items():
+                solutions = given.release.sheets[name].suite.solutions
+                with closing(shared.session(given.files, seed=0)) as session:
+                    displays |= displays_in(notebook, solutions, session)
+            self._shared[key] = replace(shared, displays=displays)
         return self._shared[key]
 
 

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bayeslabs import CourseError
 from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.launcher import launcher_for
@@ -26,8 +28,18 @@ LONGEST_REPLY = 100 * MEGABYTE
 LONGEST_DIAGNOSIS = 600
 
 Files = Mapping[str, Path | bytes]  # by relative name; a Path may be a whole folder
-# The cells that only show something, by source: their outputs, if those are the same for everyone.
-Displays = Mapping[str, list[dict[str, Any]] | None]
+
+
+@dataclass(frozen=True)
+class Display:
+    """What a cell shows when the variables that it reads hold these numbers."""
+
+    outputs: list[dict[str, Any]]
+    inputs: Mapping[str, Plain]
+
+
+# The cells that only show something, by source. One with no Display is run for each student.
+Displays = Mapping[str, Display | None]
 
 
 class GivenUp(Exception):
@@ -61,9 +73,8 @@ class Session:
 
     def for_values(self) -> "Session":
         """Another session, in a fresh folder, that renders no figure and keeps no output."""
-        second = Session(
-            self.files, self.seed, self.limits, {source: [] for source in self.displays}
-        )
+        skipped = dict.fromkeys(self.displays, Display(outputs=[], inputs={}))
+        second = Session(self.files, self.seed, self.limits, skipped)
         second.values_only = True
         return second
 
@@ -82,8 +93,9 @@ class Session:
         self.scratch = None
 
     def run(self, source: str, test: bool = False, resume: bool = False) -> CellRun:
-        if (outputs := self.displays.get(source)) is not None:
-            return CellRun(source, test, resume, outputs=copy.deepcopy(outputs))
+        display = self.displays.get(source)
+        if display and all(self._holds(*each) for each in display.inputs.items()):
+            return CellRun(source, test, resume, outputs=copy.deepcopy(display.outputs))
         self.history.append(CellRun(source, test, resume))
         self.values.clear()
         self._catch_up()
@@ -116,6 +128,14 @@ class Session:
             else []
             for told in reply
         ]
+
+    def _holds(self, name: str, numbers: Plain) -> bool:
+        try:
+            value = self.value(name)
+        except Unavailable:
+            return False
+        same_shape = isinstance(value, np.ndarray) and value.shape == numbers.shape
+        return same_shape and np.allclose(value, numbers, rtol=1e-9, atol=0)
 
     def _ask(self, name: str, arguments: list[Any] | None) -> Plain:
         if name in self.stuck:
