@@ -1,8 +1,10 @@
 """The `bayeslabs` command. Each stage is imported only when it runs, so --help is instant."""
 
 import argparse
+import gc
 import importlib
 import logging
+import os
 import sys
 from pathlib import Path
 
@@ -83,12 +85,16 @@ def main(argv: list[str] | None = None) -> int:
     log.handlers = [logging.StreamHandler()]
     # If it can, jsonschema spends 0.8 s building a grammar for IRIs, which no notebook schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each grading worker has one core
+    gc.disable()  # a quarter of the time to import nbgrader would go on looking for garbage
     stage = options.pop("stage")
     from sqlalchemy.exc import OperationalError
     from traitlets import TraitError
 
     try:
         command = importlib.import_module("bayeslabs." + MODULES.get(stage, f"{stage}.command"))
+        gc.freeze()
+        gc.enable()
         if stage != "init":
             from bayeslabs.store.course import Course
 
