@@ -1,16 +1,15 @@
+import errno
 import io
 import json
 import os
 import shutil
 import tracemalloc
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from bayeslabs import CourseError
 from bayeslabs.collect.command import run
-from bayeslabs.export.feedback_zip import write_feedback_zip
 from bayeslabs.files import files_under, submitted_files
 from bayeslabs.store.course import Course
 from bayeslabs.store.receipt import Receipt
@@ -110,7 +109,7 @@ def test_canvas_download(desk, path):
     answers = desk.answers()
     assert [answers[who] for who in ("11", "12", "13")] == ["ada", "the other ada", "sean"]
     assert len({who.casefold() for who in answers}) == len(set(answers.values())) == 5
-    late = {answers[who] for who in answers if Receipt.read(desk.folder(who)).late}
+    late = {answers[who] for who in answers if Receipt.read(desk.folder(who)).latest.late}
     assert late == {"the other ada", "another"}
     assert desk.top("11") == {"lab.ipynb": CANVAS["exampleada_11_501_my_lab (1).ipynb"]}
     assert desk.top("13") == {"lab.ipynb": notebook("sean"), "data/x.csv": b"1"}
@@ -217,12 +216,25 @@ def test_a_bad_download_is_refused_whole(desk, capsys, content, cause):
     assert cause in capsys.readouterr().out and desk.answers() == {}
 
 
-def test_canvas_resubmissions(desk):
-    files = {"a_1_1000_lab-2.ipynb": notebook("3"), "a_1_998_lab.ipynb": notebook("1")}
-    desk.download({**files, "a_1_999_lab-1.ipynb": notebook("2"), "a_1_997_x-1.csv": b"1"})
-    assert desk.top("1") == {"lab.ipynb": notebook("3"), "x-1.csv": b"1"}
-    assert desk.kept("1")["attempt-1/lab.ipynb"] == notebook("1")
-    assert desk.kept("1")["attempt-2/lab-1.ipynb"] == notebook("2")
+def test_the_files_of_one_canvas_submission_are_one_attempt(desk):
+    desk.download({"a_1_999_lab-1.ipynb": notebook("whole"), "a_1_1000_lab-2.ipynb": notebook("")})
+    assert set(desk.top("1")) == {"lab-1.ipynb", "lab-2.ipynb"}
+    assert set(desk.kept("1")) == {"attempt-1/lab-1.ipynb", "attempt-1/lab-2.ipynb"}
+
+
+@pytest.mark.parametrize("order", [(1, 2, 3), (1, 3, 2), (2, 3, 1), (1, 2, 3, 2, 1)])
+def test_a_moodle_student_goes_back_to_their_first_file(desk, order):
+    for day in order:
+        desk.download({"A_1_assignsubmission_file/lab.ipynb": notebook("-ABA"[day])}, day)
+    assert desk.answers() == {"moodle-1": "A"}
+
+
+def test_a_group_or_quiz_name_does_not_pass_for_a_user(desk):
+    files = ["team_1_101_900_lab", "team_2_LATE_102_901_lab", "example_ada103_question_45_902_lab"]
+    desk.download({f"{name}.ipynb": notebook("") for name in [*files, "di_104_903_2027_lab"]})
+    assert list(desk.answers()) == ["101", "102", "103", "104"]
+    prefixes = [Receipt.read(desk.folder(who)).latest.prefix for who in desk.answers()]
+    assert prefixes == ["team1_101_900_", "team2_LATE_102_901_", "", "di_104_903_"]
 
 
 def test_a_scan_zipped_with_the_notebook_reaches_the_marker(desk):
@@ -248,7 +260,7 @@ def test_an_older_download_never_goes_back(desk, name, days):
 def test_an_extension_removes_lateness(desk):
     for late in ("LATE_", "", "LATE_"):
         desk.download({f"a_{late}1_501_lab.ipynb": notebook("1")})
-    assert not Receipt.read(desk.folder("1")).late
+    assert not Receipt.read(desk.folder("1")).latest.late
 
 
 def test_collecting_twice_changes_nothing(desk):
@@ -271,7 +283,7 @@ class Killed(BaseException):
 
 def test_a_kill_at_any_step_loses_nothing(desk, monkeypatch):
     """Work from the exchange is in place; the run dies before its nth change to the disk."""
-    files = {"a_1_501_lab.html": page("1"), "a_1_502_lab-1.html": page("2"), "a_1_503_x.csv": b"1"}
+    files = {"a_1_502_lab-1.html": page("2"), "a_1_503_x.csv": b"1"}
 
     def mortal(function):
         def step(*args, **kwargs):
@@ -281,7 +293,7 @@ def test_a_kill_at_any_step_loses_nothing(desk, monkeypatch):
 
         return step
 
-    steps = []
+    steps, top = [], {"lab.ipynb", "x.csv", "timestamp.txt"}
     for name in ("rename", "replace", "unlink", "mkdir"):
         monkeypatch.setattr(os, name, mortal(getattr(os, name)))
     for survived in range(200):
@@ -295,13 +307,12 @@ def test_a_kill_at_any_step_loses_nothing(desk, monkeypatch):
             break
         except Killed:
             desk.download(files)
-        assert desk.answers() == {"1": "2"} and set(desk.top("1")) == {"lab.ipynb", "x.csv"}
+        assert desk.answers() == {"1": "2"} and set(desk.top("1")) == top
         assert desk.kept("1") == {
             "attempt-1/lab.ipynb": notebook("exchange"),
             "attempt-1/timestamp.txt": b"2027",
-            "attempt-2/lab.html": page("1"),
-            "attempt-3/lab-1.html": page("2"),
-            "attempt-3/x.csv": b"1",
+            "attempt-2/lab-1.html": page("2"),
+            "attempt-2/x.csv": b"1",
         }
     steps.clear()
     assert 15 < survived < 199
@@ -317,17 +328,14 @@ def test_memory_does_not_grow_with_the_download(desk):
     assert len(desk.answers()) == 40 and peak < 12 * len(big)
 
 
-def test_feedback_goes_back_under_the_prefix_of_the_download(desk, tmp_path):
-    desk.download({"a_LATE_1_501_a.html": page("1"), "a_LATE_1_502_a.pdf": SCAN})
-    desk.download({"anon_aB3xy_503_a.pdf": SCAN, "Bo Example_7_assignsubmission_file_a.pdf": SCAN})
-    desk.save({"lab.ipynb": notebook("sent by email"), "lab.html": b"well done"})
-    desk.collect("lab.ipynb", student="1")
-    pages = {who: [Path(desk.downloads, "lab.html")] for who in desk.course.students("lab")}
-    for system, names in {
-        "canvas": ["a_LATE_1_501_lab_feedback.html", "anon_aB3xy_503_lab_feedback.html"],
-        "moodle": ["Bo Example_7_assignsubmission_file_/lab_feedback.html"],
-    }.items():
-        notes = write_feedback_zip(tmp_path / "back.zip", desk.course, "lab", system, pages)
-        with zipfile.ZipFile(tmp_path / "back.zip") as archive:
-            assert archive.namelist() == names and archive.read(names[0]) == b"well done"
-        assert sum("no file came" in note for note in notes) == 3 - len(names)
+def test_a_full_disk_stops_it_with_one_message(desk, monkeypatch, capsys):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for owner, name in (shutil, "copyfile"), (type(desk.downloads), "write_bytes"):
+        desk.save({"all.zip": zipped(CANVAS)})
+        with monkeypatch.context() as patch, pytest.raises(CourseError, match="disk is full"):
+            patch.setattr(owner, name, full)
+            desk.collect("all.zip")
+    assert capsys.readouterr().out == ""
+    assert desk.collect("all.zip") == 0 and len(desk.answers()) == 5

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bayeslabs.collect.names import Sender, names_nobody, parse, student_id
+from bayeslabs.collect.names import Sender, as_a_groups, names_nobody, parse
+from bayeslabs.model.roster import student_id
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 ids = st.integers(1, 10**17)
@@ -58,6 +59,8 @@ def test_moodle_names_round_trip(name, participant, joint, file):
         ("Ada_1_assignsubmission_file/bob_22_600_lab.ipynb", "moodle-1", "bob_22_600_lab.ipynb"),
         ("Ada_1_assignsubmission_file_bob_22_600_lab.ipynb", "moodle-1", "bob_22_600_lab.ipynb"),
         ("Ada_1_assignsubmission_onlinetext/onlinetext.html", "moodle-1", "onlinetext.html"),
+        ("exampleada_11_500_bo22_question_4_600_x.ipynb", "11", "bo22_question_4_600_x.ipynb"),
+        ("_101_question_45_900_lab.ipynb", "101", "lab.ipynb"),
         ("12345_11_500_lab.ipynb", "11", "lab.ipynb"),
         ("exampleada_LATE_11_text.html", "11", "text.html"),
     ],
@@ -70,6 +73,21 @@ def test_a_file_name_cannot_claim_another_student(path, student, file):
 @pytest.mark.parametrize("name", ["lab1_bayes.ipynb", "ada_2027_11_30_x.ipynb", "ada_7.pdf"])
 def test_ordinary_names_are_not_taken_for_a_download(name):
     assert parse(name) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "roster", "student"),
+    [
+        ("team_1_101_900_lab.ipynb", [], "101"),
+        ("team_1_101_900_lab.ipynb", ["1"], "1"),
+        ("team_1_101_900_lab.ipynb", ["1", "101"], "101"),
+        ("team_2027_101_900_lab.ipynb", ["101"], "101"),
+        ("exampleada_101_900_2027_lab.ipynb", [], "101"),
+        ("exampleada_101_900_2027_lab.ipynb", ["101", "900"], "101"),
+    ],
+)
+def test_the_roster_decides_which_number_is_the_user(path, roster, student):
+    assert as_a_groups(*parse(path), roster)[0].student == student
 
 
 def test_a_copy_of_the_lab_names_nobody():

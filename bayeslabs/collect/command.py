@@ -1,48 +1,93 @@
 """`bayeslabs collect`."""
 
-import re
 import tempfile
 from collections import defaultdict
+from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 
-from nbgrader.api import Student
-
-from bayeslabs import CourseError
+from bayeslabs import CourseError, printable
 from bayeslabs.collect.filing import file_attempts
-from bayeslabs.collect.names import student_id
-from bayeslabs.collect.sources import ASK, File, Stray, attempts, sort_out
+from bayeslabs.collect.names import Sender, as_a_groups
+from bayeslabs.collect.sources import ASK, File, Stray, sort_out, stop_if_disk_is_full
+from bayeslabs.model.roster import Roster, student_id
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
+from bayeslabs.store.enrolment import editing, linked, record_names, take_in, with_sheet
+from bayeslabs.store.receipt import Receipt, copies
+from bayeslabs.store.roster import read_roster, write_roster
+from bayeslabs.store.sheet import Sheet, read_sheet
+
+# Each sender's files, by the download or folder that they came in.
+Batches = dict[tuple[str, Path | None], list[File]]
 
 
-def run(course: Course, lab: str, paths: list[Path], student: str | None = None) -> int:
+def run(
+    course: Course,
+    lab: str,
+    paths: list[Path],
+    student: str | None = None,
+    sheets: list[Path] | None = None,
+    encoding: str | None = None,
+) -> int:
     course.require(lab)
     _check_paths(course, lab, paths)
+    lists = [read_sheet(path, encoding) for path in sheets or []]
     notebooks = sorted(path.stem for path in course.folder("source", lab).glob("*.ipynb"))
-    names = {}
-    with course.lock(), tempfile.TemporaryDirectory() as scratch:
+    with course.lock(), tempfile.TemporaryDirectory() as scratch, Book(course, lab) as book:
+        roster, kept = read_roster(book.ledger, lab), copies(book.ledger, lab)
+        for sheet in lists:
+            roster, _ = with_sheet(roster, sheet)
         taken = {who.casefold(): who for each in course.labs() for who in course.students(each)}
-        if student is not None and (safe := student_id(student, dict(taken))) != student:
-            advice = taken.get(student.casefold(), safe)
-            raise CourseError(f"{student!r} cannot be a student id here. Try {advice!r}.")
-        work, strays = _gather(paths, [lab, *notebooks], student, Path(scratch))
-        _refuse_another_labs_download(course, lab, work)
-        for wanted, batches in work.items():
-            who = student_id(wanted, taken)
-            every = [attempt for files in batches for attempt in attempts(files, notebooks)]
+        if student is not None and roster.person(student).id not in roster.people:
+            _check_id(student, taken)
+        batches, strays = _gather(paths, [lab, *notebooks], student, roster.people, Path(scratch))
+        _refuse_another_labs_download(course, lab, batches)
+        receipts, names = {}, {}
+        for who, attempts in _by_hand_in(
+            batches, student, linked(book, roster), book, taken
+        ).items():
+            folder = course.folder("submitted", lab, who)
             try:
-                outcome = file_attempts(course.folder("submitted", lab, who), every, notebooks)
+                receipts[who], outcome = file_attempts(folder, attempts, notebooks, kept.get(who))
             except (OSError, CourseError) as error:
+                stop_if_disk_is_full(error)
                 strays.append(Stray(who, f"{error}. Mend that, and collect again."))
                 continue
-            names[who] = re.sub("[<>]", "", every[-1][0].sender.name)  # formgrader escapes nothing
-            files = [file.name for batch in batches for file in batch]
+            names[who] = attempts[-1][0].sender.name
+            files = [file.name for attempt in attempts for file in attempt]
             listed = ", ".join(files[:3]) + (f" and {len(files) - 3} more" if files[3:] else "")
-            _show(f"{who:<12} {names[who]:<20} {listed:<30} {outcome}")
-        _record_names(course, names)
-    for stray in strays:
-        _show(f"Not collected: {stray.name}: {stray.cause}")
+            name = roster.name_on(who, names[who])
+            print(printable(f"{who:<12} {name:<20} {listed:<30} {outcome}"))
+        for stray in strays:
+            print(printable(f"Not collected: {stray.name}: {stray.cause}"))
+        _record(book, {who: r for who, r in receipts.items() if r != kept.get(who)}, names, lists)
     print(f"Students collected: {len(names)}.", *[f"Next: `bayeslabs grade {lab}`."] * bool(names))
     return 1 if strays else 0
+
+
+def _record(
+    book: Book, receipts: dict[str, Receipt], names: dict[str, str], sheets: list[Sheet]
+) -> None:
+    with editing(book, students=[]) as roster:
+        for who, receipt in receipts.items():
+            book.ledger.add(receipt, book.name, who, slot="latest")
+        record_names(book.gradebook, names)
+        roster = linked(book, roster)
+        write_roster(book.ledger, book.name, roster)
+    for sheet in sheets:
+        with editing(book) as roster:
+            roster, _ = take_in(book, roster, sheet)
+        for note in sheet.notes:
+            print(printable(note))
+    if roster.people and (strangers := roster.strangers(names)):
+        print(f"Not on the roster: {', '.join(strangers)}. See `bayeslabs status {book.name}`.")
+
+
+def _check_id(student: str, taken: dict[str, str]) -> None:
+    if (safe := student_id(student, dict(taken))) != student:
+        advice = taken.get(student.casefold(), safe)
+        raise CourseError(f"{student!r} cannot be a student id here. Try {advice!r}.")
 
 
 def _check_paths(course: Course, lab: str, paths: list[Path]) -> None:
@@ -54,13 +99,9 @@ def _check_paths(course: Course, lab: str, paths: list[Path]) -> None:
             raise CourseError(f"{path} holds the work already collected. Name just the new files.")
 
 
-def _refuse_another_labs_download(
-    course: Course, lab: str, work: dict[str, list[list[File]]]
-) -> None:
+def _refuse_another_labs_download(course: Course, lab: str, batches: Batches) -> None:
     """One student may hand in the wrong lab. Most of a class does not."""
-    names = [
-        " ".join(file.name for batch in batches for file in batch) for batches in work.values()
-    ]
+    names = [" ".join(file.name for file in files) for files in batches.values()]
     for other in course.labs():
         count = sum(other in name and lab not in name for name in names)
         if count > max(len(names) / 2, 1):
@@ -68,10 +109,14 @@ def _refuse_another_labs_download(
 
 
 def _gather(
-    paths: list[Path], lab_names: list[str], student: str | None, scratch: Path
-) -> tuple[dict[str, list[list[File]]], list[Stray]]:
-    """Each student's files, in one batch per download or folder, and what belongs to nobody."""
-    batches: dict[tuple[str, Path | None], list[File]] = defaultdict(list)
+    paths: list[Path],
+    lab_names: list[str],
+    student: str | None,
+    known: Container[str],
+    scratch: Path,
+) -> tuple[Batches, list[Stray]]:
+    """The files that have a sender, and what belongs to nobody."""
+    batches: Batches = defaultdict(list)
     strays = []
     for path in paths:
         found = list(sort_out(path, lab_names, student, scratch))
@@ -80,34 +125,46 @@ def _gather(
                 strays.append(item)
             else:  # single files given together were handed in together
                 batch = item.download or (None if item.path == path else path)
-                batches[item.sender.student, batch].append(item)
+                sender, name = as_a_groups(item.sender, item.name, known)
+                batches[sender.student, batch].append(replace(item, sender=sender, name=name))
     if student and len({sender for sender, _ in batches} - {student}) > 1:
         raise CourseError("These files are from several students. Leave out --student.")
-    work = defaultdict(list)
-    for (sender, batch), files in batches.items():
+    for (sent_as, batch), files in list(batches.items()):
         people = {file.sender.name for file in files if file.sender.name}
         if batch is None and not student:  # as in */homework.ipynb
             people |= {str(f.path.parent) for f in files if f.sender.system == "files"}
         if len(people) > 1:
-            cause = f"work from {' and '.join(sorted(people))} would share the id {sender}. {ASK}"
+            cause = f"work from {' and '.join(sorted(people))} would share the id {sent_as}. {ASK}"
             strays += [Stray(file.sender.prefix + file.name, cause) for file in files]
-        else:
-            work[student or sender].append(files)
-    return work, strays
+            del batches[sent_as, batch]
+    return batches, strays
 
 
-def _record_names(course: Course, names: dict[str, str]) -> None:
-    with course.gradebook() as gradebook:
-        known = {student.id: student for student in gradebook.students}
-        for who, name in names.items():
-            student = known.get(who) or Student(id=who)
-            if name and not (student.first_name or student.last_name):
-                first, _, student.last_name = name.strip().rpartition(" ")
-                student.first_name = first or None
-            gradebook.db.add(student)
-        gradebook.db.commit()
+def _by_hand_in(
+    batches: Batches, student: str | None, roster: Roster, book: Book, taken: dict[str, str]
+) -> dict[str, list[list[File]]]:
+    """The attempts for each folder under submitted/. A group's members share one."""
+    existing = set(book.students())
+    folders = {who: own[0] for who, own in roster.hand_ins(sorted(existing)).items()}
+    work: dict[str, dict[Path | None, list[File]]] = defaultdict(lambda: defaultdict(list))
+    for (_, batch), files in batches.items():
+        sender = Sender(student) if student else files[0].sender
+        people, new = _people(sender, roster)
+        known = [sender.student] * (sender.student in existing)
+        known += [folders[who] for who in people if who in folders]
+        folder = known[0] if known else student_id(new, taken)
+        folders |= dict.fromkeys(people, folder)
+        work[folder][batch] += files
+    return {folder: list(attempts.values()) for folder, attempts in work.items()}
 
 
-def _show(line: str) -> None:
-    """Students choose their files' names, which must not steer the terminal."""
-    print("".join(filter(str.isprintable, line)))
+def _people(sender: Sender, roster: Roster) -> tuple[list[str], str]:
+    """Whose work it is, and the id to file it under if they have handed in nothing yet."""
+    if sender.system != "moodle":
+        person = roster.person(sender.student).id
+        return roster.members(person), person
+    name, number, *_ = sender.prefix.split("_")
+    people = roster.behind_moodle(name, number)
+    is_one_person = len(people) == 1 and people[0] in roster.people
+    members = [member for who in people[:1] for member in roster.members(who)]
+    return members, people[0] if is_one_person else sender.student

@@ -4,11 +4,14 @@ Files are copied in before the receipt names them, and the top is cleared only a
 killed run loses nothing.
 """
 
+import filecmp
 import io
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -27,48 +30,87 @@ from bayeslabs.store.receipt import Attempt, Receipt
 
 # These mean something to nbgrader or to us, so a student's own never reach the top.
 RESERVED = {*FOR_EXCHANGE, "feedback", COLLECTED}
+# nbgrader stops before it calls us unless something at the top is named like a notebook.
+PLACEHOLDER = "no notebook.ipynb"
 
 
-def file_attempts(folder: Path, attempts: list[list[File]], notebooks: list[str]) -> str:
-    """Add the attempts that are new, and lay out the latest. Returns what happened."""
-    before = receipt = Receipt.read(folder) or Receipt()
+def file_attempts(
+    folder: Path, attempts: list[list[File]], notebooks: list[str], copy: Receipt | None
+) -> tuple[Receipt, str]:
+    """Add the attempts that are new, and lay out the latest. Also returns what happened."""
+    before = receipt = (Receipt.read(folder, copy) if _has_attempts(folder) else None) or Receipt()
     for files in attempts:
         receipt, name = _add(folder, receipt, files)
+    is_new = receipt.attempts.keys() != before.attempts.keys()
     if receipt != before:
         receipt.write(folder)
     causes = []
     if not (receipt.laid_out and _top(folder)):
         causes = _lay_out(folder, folder / COLLECTED / receipt.current, notebooks)
-        replace(receipt, laid_out=fingerprint(submitted_files(folder))).write(folder)
-    outcome = f"{name}, {'collected before' if receipt == before else 'new'}"
+        receipt = replace(receipt, laid_out=fingerprint(submitted_files(folder)))
+        receipt.write(folder)
+    if not any(folder.glob("*.ipynb")):
+        (folder / PLACEHOLDER).mkdir()  # an empty folder is no part of the work
+    outcome = f"{name}, {'new' if is_new else 'collected before'}"
     if name != receipt.current:
-        return f"{outcome}; {receipt.current} is later and still counts"
-    return "; ".join([outcome + (", late" if receipt.late else ""), *causes])
+        return receipt, f"{outcome}; {receipt.current} is later and still counts"
+    return receipt, "; ".join([outcome + (", late" if receipt.latest.late else ""), *causes])
+
+
+def _has_attempts(folder: Path) -> bool:
+    return (folder / COLLECTED).is_dir()
 
 
 def _add(folder: Path, receipt: Receipt, files: list[File]) -> tuple[Receipt, str]:
-    used: set[str] = set()
-    paths = {_unique(file.name, used): file.path for file in files}
-    newest = max((file.sender for file in files), key=lambda sender: sender.order)
-    # Canvas shows feedback under the name of the file that it answers, so a web page suits best.
-    pages = [file.sender.prefix for file in files if file.name.lower().endswith(".html")]
-    prefix = next(filter(None, pages), newest.prefix)
-    digest = fingerprint(dict(sorted(paths.items())), prefix)
-    for name, known in receipt.attempts.items():
-        if known.fingerprint == digest:
-            return receipt, name
+    paths, attempt = _as_an_attempt(files)
+    rival = receipt.newest(attempt.system)
+    wins = not (rival and _is_older(attempt, rival))
+    for name, known in reversed(receipt.attempts.items()):
+        if known.fingerprint == attempt.fingerprint:
+            if attempt.system == "moodle" and wins and known != rival:
+                break  # the student has gone back to these files
+            seen = replace(known, order=max(known.order, attempt.order))
+            return replace(receipt, attempts={**receipt.attempts, name: seen}), name
 
-    rival = receipt.newest(newest.system)
-    wins = not (rival and 0 < newest.order < rival.order)
     if wins:
         receipt = _keep_other_work(folder, receipt)
     staging = _staging(folder)
     for name, path in paths.items():
         (staging / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, staging / name)
-    attempt = Attempt(digest, newest.system, prefix, newest.late, newest.order)
     receipt, name = _settle(staging, receipt, attempt)
     return (replace(receipt, current=name, laid_out="") if wins else receipt), name
+
+
+def _as_an_attempt(files: list[File]) -> tuple[dict[str, Path], Attempt]:
+    """The files by name. One that several members of a group handed in is taken once."""
+    files, kept = sorted(files, key=lambda file: file.sender.order), list[File]()
+    # Canvas shows feedback under the name of the file that it answers, so a web page suits best.
+    prefixes = {}
+    for file in sorted(files, key=_is_a_page):
+        prefixes[file.sender.student] = file.sender.prefix
+    for file in files:
+        others = (other for other in kept if other.sender.student != file.sender.student)
+        if not any(filecmp.cmp(file.path, other.path, shallow=False) for other in others):
+            kept.append(file)
+    used: set[str] = set()
+    paths = {_unique(file.name, used): file.path for file in kept}
+    newest = max((file.sender for file in kept), key=lambda sender: sender.order)
+    prefix = prefixes.pop(newest.student)
+    partners = tuple(sorted(filter(None, prefixes.values())))
+    digest = fingerprint(dict(sorted(paths.items())), prefix + "".join(partners))
+    now = datetime.now(UTC)
+    return paths, Attempt(digest, newest.system, prefix, newest.late, newest.order, partners, now)
+
+
+def _is_a_page(file: File) -> bool:
+    return bool(file.sender.prefix) and file.name.lower().endswith(".html")
+
+
+def _is_older(attempt: Attempt, rival: Attempt) -> bool:
+    if attempt.number != rival.number and len(attempt.partners) == len(rival.partners):
+        return attempt.number < rival.number
+    return 0 < attempt.order < rival.order
 
 
 def _keep_other_work(folder: Path, receipt: Receipt) -> Receipt:
@@ -83,7 +125,8 @@ def _keep_other_work(folder: Path, receipt: Receipt) -> Receipt:
 
 
 def _top(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*") if path.name != COLLECTED]
+    """The exchange's own files stay, or it would collect over this work and return no feedback."""
+    return [path for path in folder.glob("*") if path.name not in (COLLECTED, *FOR_EXCHANGE)]
 
 
 def _staging(folder: Path) -> Path:
@@ -160,6 +203,7 @@ def _write(folder: Path, files: Iterable[tuple[str, bytes]], used: set[str]) -> 
 
 def _unique(name: str, used: set[str]) -> str:
     """`name`, changed only if it is taken on any disk, too long, or leads out of its folder."""
+    name = re.sub(r'[<>:"|?*\\]', "_", name)  # Windows allows none of these
     path = PurePosixPath(*(part if part.strip(".") else "_" for part in name.split("/")))
     stem = path.stem.encode(errors="replace")[:200].decode(errors="ignore")
     free = path.with_name(stem + path.suffix[:10])

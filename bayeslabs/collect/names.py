@@ -1,18 +1,21 @@
 """Whose work a file is, from the name that Canvas, Moodle or a person gave it."""
 
-import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 CANVAS = re.compile(
     r"(?P<prefix>"
     r"(?:(?P<anonymous_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)"
-    r"|(?P<name>(?:(?!_\d+_)\S)*?)_(?P<late>LATE_|late_)?"
+    r"|(?P<name>(?:(?!_\d+_)\S)*?(?:_\d+(?=_LATE_))?)_(?P<late>LATE_|late_)?"
     r"(?!20\d\d_1?\d_)(?P<user>[1-9][0-9]*))"  # ada_2027_11_30_lab.pdf has a date, not two ids
     r"_(?:(?P<attachment>[1-9][0-9]*)_|(?=(?:text|link)\.html$))"
     r")(?P<file>[^/]+)"
+)
+QUIZ = re.compile(
+    r"(?P<name>(?:(?!_\d+_(?!question_))[-\w])*?)(?P<user>[1-9][0-9]*)"
+    r"_question_[0-9]+_(?P<attachment>[0-9]+)_(?P<file>[^/]+)"
 )
 MOODLE = re.compile(
     r"(?:^|/)(?P<name>[^/]*?)_(?P<participant>[0-9]+)"
@@ -34,12 +37,17 @@ def parse(path: str) -> tuple[Sender, str] | None:
     """The sender and the student's own name for the file, if Canvas or Moodle named it."""
     path = unicodedata.normalize("NFC", path)
     moodle, canvas = MOODLE.search(path), CANVAS.fullmatch(path, path.rfind("/") + 1)
+    quiz = QUIZ.fullmatch(path, path.rfind("/") + 1)
+    if quiz and not (moodle and moodle.start("file") <= quiz.start("file")):
+        sender = Sender(quiz["user"], quiz["name"], "quiz", order=int(quiz["attachment"]))
+        return sender, quiz["file"]
     # A student's own file name may look like either, so the prefix that ends first decides.
     if canvas and not (moodle and moodle.start("file") <= canvas.start("file")):
         student = canvas["user"] or f"anon-{canvas['anonymous']}"
         late = bool(canvas["late"] or canvas["anonymous_late"])
         attachment = int(canvas["attachment"] or 0)
         prefix = canvas["prefix"] if attachment else ""  # a text entry takes no feedback file
+        prefix = re.sub(r"_(\d+_LATE_)", r"\1", prefix)  # Canvas takes the first number for a user
         sender = Sender(student, canvas["name"] or "", "canvas", prefix, late, attachment)
         return sender, canvas["file"]
     if moodle:
@@ -56,14 +64,17 @@ def names_nobody(stem: str, lab_names: Iterable[str]) -> bool:
     return bool(re.fullmatch(rf"({names})(_hand_in|copy|\W|\d\d?(?!\d))*", stem, re.I))
 
 
-def student_id(wanted: str, taken: dict[str, str]) -> str:
-    """An id that is safe in paths, globs and pages, and is nobody else's on any disk.
+def as_a_groups(sender: Sender, file: str, known: Container[str]) -> tuple[Sender, str]:
+    """team_1_101_900_lab.ipynb is either user 101's for Team_1, or user 1's 900_lab.ipynb.
 
-    `taken` maps each id in use, case-folded, to its spelling. The new id is added to it.
+    The roster decides. Failing that, a group's number is small, and a user's id is below a file's.
     """
-    wanted = unicodedata.normalize("NFC", wanted)
-    safe = re.sub(r"[^\w.@ -]+", "-", wanted)[:50].strip(". -")
-    if not safe or safe != wanted or taken.get(safe.casefold(), safe) != safe:
-        digest = hashlib.sha256(wanted.encode(errors="surrogatepass")).hexdigest()
-        safe = f"{safe or 'student'}-{digest[:8]}"
-    return taken.setdefault(safe.casefold(), safe)
+    found = re.fullmatch(r"(\d+)_(.+)", file)
+    if not found or sender.system != "canvas" or sender.late or not sender.student.isdecimal():
+        return sender, file
+    user, attachment = str(sender.order), int(found[1])
+    is_plausible = int(sender.student) < 100 and int(sender.student) < sender.order < attachment
+    if (user in known, is_plausible) <= (sender.student in known, False):
+        return sender, file
+    name = sender.name + sender.student  # Canvas would take a number by itself for the user's
+    return Sender(user, name, "canvas", f"{name}_{user}_{attachment}_", False, attachment), found[2]

@@ -1,12 +1,13 @@
 """Sorting the files of a download, a folder or a single hand-in by student."""
 
-import re
+import errno
 import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
+from bayeslabs import CourseError
 from bayeslabs.collect.names import Sender, names_nobody, parse
 from bayeslabs.files import files_under
 from bayeslabs.notebooks.archives import DAMAGE, IS_CLUTTER, MB, BadArchive, entries
@@ -54,7 +55,14 @@ def sort_out(
         else:
             yield File(Sender(_stem(path)), path.name, path)
     except (BadArchive, OSError) as error:
+        stop_if_disk_is_full(error)
         yield Stray(str(path), f"{error}. Get the file again, or unzip it and collect the folder.")
+
+
+def stop_if_disk_is_full(error: Exception) -> None:
+    """Any other fault stops only one student."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        raise CourseError("The disk is full. Nothing is lost: make room, and collect again.")
 
 
 def _from_lms(path: Path) -> tuple[Sender, str] | None:
@@ -135,17 +143,3 @@ def _stem(path: PurePath) -> str:
 def _has_several_owners(names: Collection[str], lab_names: list[str]) -> bool:
     work = [PurePosixPath(name) for name in names if _is_work(name)]
     return len({(p.parent, names_nobody(p.stem, lab_names) or _stem(p)) for p in work}) > 1
-
-
-def attempts(files: list[File], notebooks: list[str]) -> list[list[File]]:
-    """One student's files, oldest attempt first. Canvas calls a resubmitted a.pdf a-1.pdf."""
-    found, latest = [], dict[object, File]()
-    for file in sorted(files, key=lambda file: file.sender.order):
-        name, slot = PurePosixPath(file.name), object()
-        if file.sender.system == "canvas" and _is_work(file.name):
-            stem = name.stem if name.stem in notebooks else re.sub(r"(-\d+)+$", "", name.stem)
-            slot = stem + name.suffix
-        if slot in latest:
-            found.append(list(latest.values()))
-        latest[slot] = file
-    return [*found, list(latest.values())]

@@ -1,66 +1,118 @@
 """`bayeslabs export`."""
 
-import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from bayeslabs import CourseError
+from bayeslabs import CourseError, printable
 from bayeslabs.export.feedback_zip import write_feedback_zip
-from bayeslabs.export.sheets import fill_canvas, fill_moodle
+from bayeslabs.export.final import write_final_sheet
+from bayeslabs.export.sheets import earned, excused_in_canvas, fill_canvas, fill_moodle
 from bayeslabs.export.table import write_csv, write_table
-from bayeslabs.model.standing import Status
-from bayeslabs.store.book import Book, class_marks
+from bayeslabs.model.roster import Entry, Roster
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
+from bayeslabs.store.enrolment import editing, entries, take_in
+from bayeslabs.store.roster import write_roster
+from bayeslabs.store.settings import Bayeslabs
+from bayeslabs.store.sheet import Sheet, read_sheet
+
+KINDS = {"canvas": "a Canvas gradebook export", "moodle": "a Moodle grading worksheet"}
 
 
 def run(
     course: Course,
-    lab: str,
+    lab: str | None,
     to: Path,
     canvas: Path | None = None,
     moodle: Path | None = None,
     column: str | None = None,
+    encoding: str | None = None,
 ) -> int:
-    if column and not canvas:
-        raise CourseError("--column chooses a column of a Canvas gradebook. Add --canvas CSV.")
-    if to.is_dir() or to.suffix.lower() in (".xlsx", ".xls", ".zip", ".db", ".ipynb"):
+    if to.is_dir() or to.suffix.lower() in (".xlsx", ".xls", ".zip", ".db", ".ipynb", ".py"):
         raise CourseError(f"The marks are written as CSV, which {to} is not. Try --to marks.csv.")
-    submissions = class_marks(course, lab)
-    sheet = canvas or moodle
-    if sheet is None:
-        if to.exists() and re.search(b"(?i)points possible|maximum grade", to.read_bytes()):
-            raise CourseError(
-                f"{to} is a Canvas or Moodle sheet. To fill it in, add --canvas or --moodle."
-            )
-        write_table(to, {lab: submissions})
-        print(f"Wrote {to}, with {len(submissions)} who handed in.")
-        for s in submissions:
-            if s.total is None:
-                print(f"{s.student} {s.name}".strip() + f": {s.status}, no total. {s.cause}")
-        return 0
-
-    if not submissions:
-        raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
-    try:
-        text = sheet.read_bytes().decode("utf-8-sig")
-        filled = (
-            fill_canvas(text, submissions, lab, column)
-            if canvas
-            else fill_moodle(text, submissions)
+    if path := canvas or moodle:
+        if not lab:
+            raise CourseError("A Canvas or Moodle sheet is filled in one lab at a time. Name one.")
+        sheet, system = read_sheet(path, encoding), "canvas" if canvas else "moodle"
+        if sheet.system not in (system, "list" if canvas else system):
+            raise sheet.fault(f"Its headings are not those of {KINDS[system]}.")
+        with Book(course, lab) as book:
+            report = _fill_in(book, replace(sheet, system=system), to, column)
+    elif column:
+        raise CourseError("--column chooses a column of a sheet. Add --canvas or --moodle.")
+    elif _is_a_sheet(to):
+        raise CourseError(
+            f"{to} is a Canvas or Moodle sheet. To fill it in, add --canvas or --moodle."
         )
-    except UnicodeDecodeError:
-        advice = 'Give the CSV as you downloaded it, or in Excel save it as "CSV UTF-8".'
-        raise CourseError(f"{sheet} is not UTF-8 text. {advice}") from None
-    except CourseError as error:
-        raise CourseError(f"{sheet}: {error}") from None
-    # Moodle drops a byte-order mark, but Canvas may take it for part of the first heading.
-    write_csv(to, filled.rows, "utf-8" if canvas else "utf-8-sig")
-    print(f"Wrote {to}.", *filled.notes, sep="\n")
+    else:
+        report = _plain(course, lab, to) if lab else write_final_sheet(course, to)
+    print(*map(printable, report), sep="\n")
+    return 0
 
+
+def _is_a_sheet(path: Path) -> bool:
+    with suppress(CourseError, OSError):
+        return read_sheet(path).system != "list"
+    return False
+
+
+def _plain(course: Course, lab: str, to: Path) -> list[str]:
+    with Book(course, lab) as book:
+        found = entries(book)
+    write_table(to, {lab: found})
+    unfinished = [f"{e.person}: {e.status}, no total. {e.cause}" for e in found if e.cause]
+    return [f"Wrote {to}, with {sum(bool(e.hand_ins) for e in found)} who handed in.", *unfinished]
+
+
+def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str]:
+    """The sheet is first taken into the roster, since its groups and times decide marks."""
     from bayeslabs.pages.feedback import write_feedback  # slow to import, and often not needed
 
-    with Book(course, lab) as book:
-        pages = write_feedback(book, [s for s in submissions if s.status is Status.GRADED])
+    lab = book.lab.name
+    if not book.students():
+        raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+    with editing(book) as roster:
+        roster, people = take_in(book, roster, sheet)
+        if sheet.system == "canvas":
+            roster = _with_excused(book, roster, people, excused_in_canvas(sheet, lab, column))
+        submissions = book.submissions()
+        found = {entry.person.id: entry for entry in roster.entries(submissions)}
+        listed = [
+            (line, found.get(who) or Entry(roster.person(who), roster.place(who), ()))
+            for who, line in zip(people, sheet.lines, strict=True)
+        ]
+        if not any(entry.hand_ins for _, entry in listed):
+            raise sheet.fault(
+                f"It lists none of those who handed in, such as {', '.join(book.students()[:3])}. "
+                "Is it for another assignment or course? Anonymous Canvas ids fit no sheet: "
+                "export a plain CSV and enter those marks in SpeedGrader."
+            )
+        if sheet.system == "canvas":
+            filled = fill_canvas(sheet, listed, lab, column, Bayeslabs(config=book.course.config))
+        else:
+            filled = fill_moodle(sheet, listed, column)
+    # Moodle drops a byte-order mark, but Canvas may take it for part of the first heading.
+    write_csv(to, filled.rows, "utf-8" if sheet.system == "canvas" else "utf-8-sig")
+    handed_in, in_sheet = [entry for entry in found.values() if entry.hand_ins], set(people)
+    report = [f"Wrote {to}."]
+    report += [
+        f"Filled in {filled.heading} for {filled.done} of the {len(handed_in)} who handed in."
+    ]
+    if missing := [entry.person.id for _, entry in listed if entry.status == "missing"]:
+        report.append(f"Nothing was handed in by {len(missing)}, and their rows are unchanged.")
+    for entry in (each for each in handed_in if each.person.id not in in_sheet):
+        report.append(f"{entry.person}: not in the sheet, so enter it by hand. {earned(entry)}")
+    graded = {e.work.student: e.work for e in handed_in if e.work and e.total is not None}
+    pages = write_feedback(book, list(graded.values()))
     archive = to.with_name(f"{to.stem}-feedback.zip")
-    system = "canvas" if canvas else "moodle"
-    print(*write_feedback_zip(archive, course, lab, system, pages), sep="\n")
-    return 0
+    returned = write_feedback_zip(archive, book, sheet, listed, pages)
+    return [*report, *filled.notes, *sheet.notes, *returned]
+
+
+def _with_excused(book: Book, roster: Roster, people: list[str], excused: list[bool]) -> Roster:
+    said = zip(people, excused, strict=True)
+    changed = {who: is_so for who, is_so in said if is_so != roster.place(who).exempt}
+    roster = roster.with_places({w: replace(roster.place(w), exempt=x) for w, x in changed.items()})
+    write_roster(book.ledger, book.name, roster)
+    return roster

@@ -1,28 +1,50 @@
 """The zip of feedback pages that Canvas or Moodle takes back."""
 
+import re
 import zipfile
 from pathlib import Path
 
-from bayeslabs.store.course import Course
-from bayeslabs.store.receipt import Receipt
+from bayeslabs.export.sheets import Listed
+from bayeslabs.model.roster import number_in
+from bayeslabs.store.book import Book
+from bayeslabs.store.receipt import receipt_reader
+from bayeslabs.store.sheet import Line, Sheet
 
 
 def write_feedback_zip(
-    path: Path, course: Course, lab: str, system: str, pages: dict[str, list[Path]]
+    path: Path, book: Book, sheet: Sheet, listed: Listed, pages: dict[str, list[Path]]
 ) -> list[str]:
-    """Zip each student's `pages` under the prefix of their download. Returns what to report."""
-    returned, notes = 0, []
+    """Zip the `pages` of each hand-in under the names that reach its owners. Returns a report."""
+    receipt_of, returned, notes = receipt_reader(book.course, book.ledger, book.name), 0, []
+    lines: dict[str, list[Line]] = {hand_in: [] for hand_in in pages}
+    for line, entry in listed:
+        if entry.work and entry.work.student in pages:
+            lines[entry.work.student].append(line)
     partial = path.with_name(f".{path.name}.partial")
     with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-        for student, own_pages in pages.items():
-            receipt = Receipt.read(course.folder("submitted", lab, student))
-            attempt = receipt.newest(system) if receipt else None
-            if attempt is None or not attempt.prefix:
-                folder = course.folder("feedback", lab, student)
-                notes.append(f"{student}: no file came from {system.title()}. Send {folder}.")
-                continue
-            for page in own_pages:
-                archive.write(page, f"{attempt.prefix}{page.stem}_feedback.html")
-            returned += bool(own_pages)
+        for hand_in, own_pages in pages.items():
+            attempt = receipt_of(hand_in).newest(sheet.system)
+            prefixes = (
+                [each for each in (attempt.prefix, *attempt.partners) if each] if attempt else []
+            )
+            if sheet.system == "moodle" and "group" not in sheet.columns:
+                prefixes = list(map(_for_participant, lines[hand_in]))
+            folder = book.course.folder("feedback", book.name, hand_in)
+            if not prefixes:
+                notes.append(f"{hand_in}: no file came from this assignment. Send {folder}.")
+            elif sheet.system == "canvas" and len(prefixes) < len(lines[hand_in]):
+                notes.append(
+                    f"{hand_in}: unless they are a group in Canvas, send the rest {folder}."
+                )
+            for prefix in prefixes:
+                for page in own_pages:
+                    archive.write(page, f"{prefix}{page.stem}_feedback.html")
+            returned += bool(prefixes and own_pages)
     partial.replace(path)
-    return [f"Wrote {path}, with feedback for {returned}. Upload it after the marks.", *notes]
+    return [f"Wrote {path}, with feedback on {returned}. Upload it after the marks.", *notes]
+
+
+def _for_participant(line: Line) -> str:
+    """Moodle goes by the number alone."""
+    name = re.sub(r"[_/\\]|^[.~]", " ", line.name) or "Participant"
+    return f"{name}_{number_in(line.participant)}_assignsubmission_file_/"

@@ -9,9 +9,11 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from bayeslabs.files import write_whole
-from bayeslabs.model.standing import Status, Submission
+from bayeslabs.model.roster import Entry
+from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
+from bayeslabs.store.enrolment import entries
 
 BEFORE = ["lab", "student", "name"]
 AFTER = ["late", "penalty", "total", "maximum", "status", "cause"]
@@ -20,16 +22,18 @@ Cell = str | float | None
 
 def write_every_lab(path: Path, course: Course, labs: list[str], students: list[str]) -> None:
     """For `nbgrader export`. With no `students`, it is for everyone."""
-    ours, others = {}, []
+    ours, others = {}, list[dict[str, Cell]]()
     for lab in labs:
         with Book(course, lab) as book:
             if book.is_built:
-                ours[lab] = [
-                    s for s in book.submissions() if s.student in (students or [s.student])
-                ]
+                ours[lab] = [e for e in entries(book) if not students or _is_among(e, students)]
             else:
                 others += _as_nbgrader_has_them(book.gradebook, lab, students)
     write_table(path, ours, others)
+
+
+def _is_among(entry: Entry, students: list[str]) -> bool:
+    return any(name in students for name in [entry.person.id, *(s.student for s in entry.hand_ins)])
 
 
 def _as_nbgrader_has_them(
@@ -55,31 +59,26 @@ def _as_nbgrader_has_them(
 
 
 def write_table(
-    path: Path, labs: dict[str, list[Submission]], others: Iterable[dict[str, Cell]] = ()
+    path: Path, labs: dict[str, list[Entry]], others: Iterable[dict[str, Cell]] = ()
 ) -> None:
-    """One row per submission, one column per exercise. What is unknown or unasked is empty."""
-    marks = [(lab, mark) for lab, found in labs.items() for s in found for mark in s.marks]
-    keys = {(lab, mark.question.id): mark.question.key for lab, mark in marks}
+    """One row per student, one column per exercise. What is unknown or unasked is empty."""
+    work = [(lab, entry.work) for lab, found in labs.items() for entry in found if entry.work]
+    keys = {(lab, m.question.id): m.question.key for lab, each in work for m in each.marks}
     uses = Counter([*BEFORE, *AFTER, *keys.values()])
     headings = {place: key if uses[key] == 1 else "/".join(place) for place, key in keys.items()}
-    rows: list[dict[str, Cell]] = [
-        {
-            "lab": lab,
-            "student": s.student,
-            "name": s.name,
-            **{headings[lab, mark.question.id]: mark.score for mark in s.marks},
-            "late": "yes" if s.late else "no",
-            "penalty": None if s.total is None else s.penalty,
-            "total": s.total,
-            "maximum": s.maximum,
-            "status": s.status,
-            "cause": s.cause,
-        }
-        for lab, submissions in labs.items()
-        for s in submissions
-    ]
+    rows = [_row(lab, entry, headings) for lab, found in labs.items() for entry in found]
     header = [*BEFORE, *headings.values(), *AFTER]
     write_cells(path, [header, *([row.get(name) for name in header] for row in [*rows, *others])])
+
+
+def _row(lab: str, entry: Entry, headings: dict[tuple[str, str], str]) -> dict[str, Cell]:
+    row: dict[str, Cell] = {"lab": lab, "student": entry.person.id, "name": entry.person.name}
+    row |= {"total": entry.total, "status": entry.status, "cause": entry.cause}
+    if work := entry.work:
+        row |= {headings[lab, mark.question.id]: mark.score for mark in work.marks}
+        row |= {"late": "yes" if work.late else "no", "maximum": work.maximum}
+        row["penalty"] = None if entry.total is None else work.penalty
+    return row
 
 
 def write_cells(path: Path, rows: Iterable[Iterable[Cell]]) -> None:

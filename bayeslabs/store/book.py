@@ -24,6 +24,7 @@ from bayeslabs.store.course import Course
 from bayeslabs.store.formgrader import Mirrored
 from bayeslabs.store.lateness import charge_for, read_timestamp
 from bayeslabs.store.ledger import Ledger
+from bayeslabs.store.roster import read_roster
 from bayeslabs.store.upgrade import recover_gradebook, upgrade
 
 
@@ -110,7 +111,8 @@ class Book:
         """Whatever has been handed in or corrected since."""
         graded = {record.student: record for record in records if record.gradings}
         stored = rows.read(self.gradebook, self.name, graded)
-        charge, lab = charge_for(self.course, self.gradebook, self.name, stored), self.lab
+        roster, lab = read_roster(self.ledger, self.name), self.lab
+        charge = charge_for(self.course, self.ledger, self.name, stored, roster)
         return [as_last_graded(lab, record, charge) for record in graded.values()]
 
     def files(self, digests: Mapping[str, str]) -> dict[str, bytes]:
@@ -184,7 +186,8 @@ class Book:
         read = partial(self.ledger.read, lab=self.name, students=students)
         gradings, judgements, resolutions = read(Grading), read(Judgement), read(Resolution)
         stored = rows.read(self.gradebook, self.name, students)
-        charge = charge_for(self.course, self.gradebook, self.name, stored)
+        roster = read_roster(self.ledger, self.name)
+        charge = charge_for(self.course, self.ledger, self.name, stored, roster)
         mirrored = {student: left[-1] for student, left in read(Mirrored).items()}
         reading = Reading(lab, {}, charge, mirrored, {})
         if students is None:
@@ -192,7 +195,7 @@ class Book:
         for student in students:
             record = Record(
                 student,
-                names.get(student, ""),
+                roster.name_on(student, names.get(student, "")),
                 *(self._handed_in(student, gradings[student]) if files else ("", False)),
                 tuple(gradings[student]),
                 tuple(judgements[student]),

@@ -3,6 +3,7 @@
 import glob
 import logging
 import os
+import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,16 @@ log = logging.getLogger("bayeslabs")
 GRADEBOOK_PATIENCE = 300  # seconds to wait while another program has the gradebook locked
 
 
+@contextmanager
+def importing_from(root: Path) -> Iterator[None]:
+    """nbgrader finds plugins in the course folder. Students' code must not, so it is brief."""
+    sys.path.insert(0, str(root))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(root))
+
+
 @dataclass(frozen=True)
 class Course:
     directory: CourseDirectory
@@ -43,7 +54,8 @@ class Course:
         app = Application(raise_config_file_errors=True)
         app.config.CourseDirectory.root = str(root)
         try:
-            app.load_config_file("nbgrader_config", [str(root), *jupyter_config_path()])
+            with importing_from(root):
+                app.load_config_file("nbgrader_config", [str(root), *jupyter_config_path()])
         except Exception as error:
             raise CourseError(f"nbgrader_config.py cannot be read: {error!r}. Mend it.") from error
         return cls(CourseDirectory(config=app.config), app.config)

@@ -1,23 +1,41 @@
 """receipt.json: the attempts that were collected for a submission, and which one counts."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
+
+import msgspec
 
 from bayeslabs import CourseError
 from bayeslabs.files import COLLECTED, SECRET, write_whole
+from bayeslabs.store.course import Course
+from bayeslabs.store.ledger import Ledger
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "receipt.json"
 
 
 @dataclass(frozen=True)
 class Attempt:
     fingerprint: str
-    system: str = "files"  # or canvas, or moodle
+    system: str = "files"  # or canvas, quiz (Canvas's) or moodle
     prefix: str = ""  # how that system names the student's files, and wants their feedback named
     late: bool = False
-    order: int = 0  # rises with time within one system; 0 if the download does not say
+    order: int = 0  # rises with time within one assignment; 0 if the download does not say
+    partners: tuple[str, ...] = ()  # the prefixes of other members who handed it in too
+    collected: datetime | None = None  # it was handed in no later. Format 1 did not note this
+
+    @property
+    def moodle_senders(self) -> list[tuple[str, str]]:
+        """The name and the number on each of its folders."""
+        prefixes = [self.prefix, *self.partners] if self.system == "moodle" else []
+        return [(name, number) for name, number, *_ in (each.split("_") for each in prefixes)]
+
+    @property
+    def number(self) -> int:
+        """Moodle's. It is higher in a later assignment, such as a resit."""
+        return min((int(number) for _, number in self.moodle_senders), default=0)
 
 
 @dataclass(frozen=True)
@@ -27,28 +45,50 @@ class Receipt:
     laid_out: str = ""  # fingerprint of its files for grading; empty until all are in place
 
     @property
-    def late(self) -> bool:
-        return self.current in self.attempts and self.attempts[self.current].late
+    def latest(self) -> Attempt:
+        return self.attempts.get(self.current) or Attempt("")
 
     def newest(self, system: str) -> Attempt | None:
         """The attempt that `system` now holds, as far as we know."""
         found = [attempt for attempt in self.attempts.values() if attempt.system == system]
-        return max(reversed(found), key=lambda attempt: attempt.order, default=None)
+        if self.latest.system == system:
+            return self.latest
+        return max(reversed(found), key=lambda each: (each.number, each.order), default=None)
 
     def write(self, submission: Path) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
-        write_whole(submission / COLLECTED / FILE_NAME, text.encode() + b"\n")
+        text = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **vars(self)}), indent=1)
+        write_whole(submission / COLLECTED / FILE_NAME, text + b"\n")
 
     @classmethod
-    def read(cls, submission: Path) -> "Receipt | None":
+    def read(cls, submission: Path, copy: "Receipt | None" = None) -> "Receipt | None":
+        """`copy` is the gradebook's, which stands in once the folder has been cleared away."""
         path = submission / COLLECTED / FILE_NAME
-        if (submission / SECRET).exists():
-            return None  # it came through nbgrader's exchange, so any receipt is the student's own
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise CourseError(f"A newer bayeslabs wrote {path}. Upgrade this one.")
-            attempts = {name: Attempt(**fields) for name, fields in stored["attempts"].items()}
-            return cls(attempts, str(stored["current"]), str(stored["laid_out"]))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return None  # not collected
+            stored = msgspec.json.decode(path.read_bytes())
+            is_newer = stored["format"] > FORMAT
+            receipt = msgspec.convert(stored, cls) if not is_newer else None
+        except (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
+            return None if any(submission.glob("*")) else copy  # not collected
+        if (submission / SECRET).exists() and (receipt is None or receipt != copy):
+            return None  # a student can send a receipt of their own through nbgrader's exchange
+        if is_newer:
+            raise CourseError(f"A newer bayeslabs wrote {path}. Upgrade this one.")
+        return receipt
+
+
+def copies(ledger: Ledger, lab: str, students: Collection[str] | None = None) -> dict[str, Receipt]:
+    kept = ledger.read(Receipt, lab, students) if ledger.exists() else {}
+    return {student: own[-1] for student, own in kept.items()}
+
+
+def receipt_reader(
+    course: Course, ledger: Ledger, lab: str, students: Collection[str] | None = None
+) -> Callable[[str], Receipt]:
+    """Gives a hand-in's receipt, which is empty if `collect` did not file it."""
+    kept = copies(ledger, lab, students)
+
+    def receipt_of(student: str) -> Receipt:
+        folder = course.folder("submitted", lab, student)
+        return Receipt.read(folder, kept.get(student)) or Receipt()
+
+    return receipt_of

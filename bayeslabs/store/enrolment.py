@@ -1,0 +1,176 @@
+"""Changing the roster: taking in a sheet, and linking Moodle's hand-ins to people."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from nbgrader.api import Gradebook, Student
+from sqlalchemy import select
+
+from bayeslabs import printable
+from bayeslabs.model.roster import (
+    IS_FOR_ONE_LAB,
+    Entry,
+    Person,
+    Place,
+    Roster,
+    Timing,
+    number_in,
+    student_id,
+)
+from bayeslabs.store import rows
+from bayeslabs.store.book import Book
+from bayeslabs.store.course import Course, log
+from bayeslabs.store.lateness import attempt_of
+from bayeslabs.store.receipt import Receipt, receipt_reader
+from bayeslabs.store.roster import read_roster, write_roster
+from bayeslabs.store.sheet import Line, Sheet
+
+
+@contextmanager
+def editing(book: Book, students: Collection[str] | None = None) -> Iterator[Roster]:
+    """As `Book.changing`, but a lab need not be built to have a roster."""
+    if book.is_built:
+        with book.changing(students):
+            yield read_roster(book.ledger, book.name)
+        return
+    try:
+        book.ledger.lock()
+        yield read_roster(book.ledger, book.name)
+        book.gradebook.db.commit()
+    finally:
+        book.gradebook.db.rollback()
+
+
+def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
+    """Store what a sheet says, inside `editing`. Also returns the person on each of its lines."""
+    roster, listed = with_sheet(roster, sheet)
+    if book.name:
+        receipts = _receipts(book)
+        roster = _with_times(book, linked(book, roster), sheet, listed, receipts)
+    else:
+        roster = Roster(roster.people)
+    write_roster(book.ledger, book.name, roster)
+    names = {who: roster.people[who].name for who in listed if who in roster.people}
+    record_names(book.gradebook, names, overwrite=True)
+    return roster, listed
+
+
+def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
+    """People are matched by id, login or address, and never by name."""
+    people, places, listed = dict(roster.people), dict(roster.places), []
+    participants = {number_in(place.participant): who for who, place in places.items()}
+    lines: dict[str, Line] = {}
+    for line in sheet.lines:
+        number = number_in(line.participant)
+        earlier = participants.get(number, "") if number else ""
+        if person := _person(roster, line):
+            name = (person.name or line.name) if sheet.guessed else (line.name or person.name)
+            known_as = person.known_as | {*line.known_as, line.id.casefold()} - {""}
+            people[person.id] = replace(person, name=name, known_as=known_as)
+        who = person.id if person else earlier or f"participant-{number}"
+        if lines.setdefault(who, line) != line:
+            both = f"{lines[who].name or who} and {line.name or who}"
+            raise sheet.fault(f"The rows of {both} are both {who} on the roster. Mend one.")
+        place = places.get(who, Place())
+        if earlier != who and earlier in places and IS_FOR_ONE_LAB(earlier):
+            place = place.over(places.pop(earlier))
+        if line.group not in (None, place.group):
+            place = replace(place, group=line.group or "", filed=(), chosen="")
+        if line.participant:
+            place = replace(place, name=line.name, participant=line.participant, granted=line.due)
+        if place != Place():
+            places[who] = place
+        listed.append(who)
+    return Roster(people, places), listed
+
+
+def _person(roster: Roster, line: Line) -> Person | None:
+    """None if the line has nothing that would tell them from a namesake in another lab."""
+    keys = [key for key in (line.id, *line.known_as) if key]
+    for person in map(roster.person, keys):
+        if person.id in roster.people:
+            return person
+    return Person(student_id(keys[0], {})) if keys else None
+
+
+def linked(book: Book, roster: Roster) -> Roster:
+    """With each hand-in that is filed under one of Moodle's numbers given to its people."""
+    places, receipt_of = dict(roster.places), receipt_reader(book.course, book.ledger, book.name)
+    names = rows.student_names(book.gradebook)
+    for hand_in in book.students():
+        if found := re.fullmatch(r"moodle-(\d+)", hand_in):
+            attempt = receipt_of(hand_in).newest("moodle")
+            name = attempt.moodle_senders[0][0] if attempt else names.get(hand_in, "")
+            people = roster.behind_moodle(name, found[1])
+            decided = places.pop(hand_in, Place()) if people else Place()  # before it had an owner
+            for who in people:
+                filed = tuple(dict.fromkeys([*places[who].filed, hand_in]))
+                places[who] = replace(places[who].over(decided), filed=filed)
+    return Roster(roster.people, places)
+
+
+def _receipts(book: Book) -> dict[str, Receipt]:
+    receipt_of = receipt_reader(book.course, book.ledger, book.name)
+    return {hand_in: receipt_of(hand_in) for hand_in in book.students()}
+
+
+def _with_times(
+    book: Book, roster: Roster, sheet: Sheet, listed: list[str], receipts: Mapping[str, Receipt]
+) -> Roster:
+    """A worksheet's time is for the attempt that came from it, and not for a resit or an email."""
+    senders = {}
+    for hand_in, receipt in receipts.items():
+        senders[hand_in] = {
+            who
+            for name, number in receipt.latest.moodle_senders
+            for who in roster.behind_moodle(name, number)
+        }
+    came_from_moodle = [a for r in receipts.values() for a in r.attempts.values() if a.number]
+    known = {
+        w for a in came_from_moodle for s in a.moodle_senders for w in roster.behind_moodle(*s)
+    }
+    if sheet.system == "moodle" and came_from_moodle and not known & set(listed):
+        raise sheet.fault(
+            f"It lists none of those who handed in {book.name} through Moodle. Is it for another "
+            "assignment? If it is a resit's, collect that download first. If they handed in as "
+            "groups, it needs its Group column."
+        )
+    changed, hand_ins = {}, roster.hand_ins(receipts)
+    for who, line in zip(listed, sheet.lines, strict=True):
+        hand_in = hand_ins.get(who, [""])[0]
+        is_for_it = not hand_in or sheet.system != "moodle" or who in senders[hand_in]
+        if is_for_it and (line.handed_in or line.late):
+            folder = book.course.folder("submitted", book.name, hand_in or who)
+            attempt = attempt_of(folder, receipts.get(hand_in, Receipt()))
+            timing = Timing(attempt, line.handed_in, line.late)
+            changed[who] = replace(roster.place(who), listed=timing)
+    return roster.with_places(changed)
+
+
+def record_names(gradebook: Gradebook, names: Mapping[str, str], overwrite: bool = False) -> None:
+    """In nbgrader's own list of students, which the formgrader shows without escaping."""
+    known = {student.id: student for student in gradebook.db.scalars(select(Student))}
+    for who, name in names.items():
+        student = known.get(who) or Student(id=who)
+        if name and (overwrite or not (student.first_name or student.last_name)):
+            first, _, student.last_name = re.sub("[<>]", "", name).strip().rpartition(" ")
+            student.first_name = first or None
+        gradebook.db.add(student)
+    gradebook.db.flush()
+
+
+def entries(book: Book) -> list[Entry]:
+    return read_roster(book.ledger, book.name).entries(book.submissions())
+
+
+def filed_as(course: Course, lab: str, student: str) -> str:
+    """The id of a person's hand-in."""
+    with Book(course, lab) as book:
+        roster, every = read_roster(book.ledger, lab), book.students()
+    own = roster.hand_ins(every).get(roster.person(student).id, [])
+    hand_in = own[0] if len(own) == 1 and student not in every else student
+    if roster.owners(hand_in)[1:]:
+        log.info("This is the shared work of %s.", printable(roster.name_on(hand_in, "")))
+    return hand_in

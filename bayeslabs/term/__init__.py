@@ -1,0 +1,1 @@
+"""The class through a term: its roster, groups and deadlines, and where each lab stands."""

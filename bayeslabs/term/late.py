@@ -1,0 +1,50 @@
+"""`bayeslabs late`: an extension, a waiver, or the time that work came."""
+
+from dataclasses import replace
+
+from bayeslabs import CourseError
+from bayeslabs.model.roster import Place, Roster, Timing
+from bayeslabs.store.book import Book
+from bayeslabs.store.course import Course
+from bayeslabs.store.lateness import attempt_of, due_date
+from bayeslabs.store.receipt import receipt_reader
+from bayeslabs.store.settings import Bayeslabs
+from bayeslabs.term.places import change_places
+
+
+def run(
+    course: Course,
+    lab: str,
+    students: list[str],
+    until: str | None,
+    waive: bool,
+    handed_in: str | None,
+    undo: bool,
+) -> int:
+    settings = Bayeslabs(config=course.config)
+
+    def decide(book: Book, roster: Roster, people: list[str]) -> dict[str, Place]:
+        places = {who: roster.place(who) for who in people}
+        if undo:
+            return {
+                w: replace(p, extension=None, waived=False, typed=None) for w, p in places.items()
+            }
+        if waive:
+            return {who: replace(place, waived=True) for who, place in places.items()}
+        if until is not None:
+            return {who: replace(p, extension=settings.moment(until)) for who, p in places.items()}
+        time, hand_ins = settings.moment(handed_in or ""), roster.hand_ins(book.students())
+        if not due_date(course, book.gradebook, lab):
+            raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
+        receipt_of = receipt_reader(course, book.ledger, lab)
+        for who in people:
+            if who not in hand_ins:
+                raise CourseError(f"{who} has handed in nothing. Collect the work first.")
+            hand_in = hand_ins[who][0]
+            attempt = attempt_of(course.folder("submitted", lab, hand_in), receipt_of(hand_in))
+            for member in roster.members(who):
+                places[member] = replace(roster.place(member), typed=Timing(attempt, time))
+        return places
+
+    change_places(course, lab, students, decide)
+    return 0
