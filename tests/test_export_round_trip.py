@@ -14,6 +14,7 @@ from bayeslabs.notebooks import cells
 from demo.downloads import canvas_download
 from demo.work import LAB2
 from labkit.handing_in import embedding, pdf
+from tests.support import released
 
 LAB = "lab1_bayes_factors"
 GRADEBOOK = "Student;ID;SIS Login ID;Section;Lab 1 (41)\n    Points Possible;;;;10,00\n"
@@ -70,7 +71,7 @@ def test_round_trip(course, monkeypatch, capsys, system):
     assert main(["export", LAB, "--to", "plain.csv"]) == 0
     assert main(["export", LAB, "--to", "filled.csv", f"--{system}", "sheet.csv"]) == 0
 
-    graded = [c for c in course.lab(LAB).notebooks[LAB]["cells"] if cells.points(c)]
+    graded = [c for c in released(course)["cells"] if cells.points(c)]
     earned = sum(cells.points(cell) for cell in graded if cells.is_test(cell))
     scaled = round(10 * earned / sum(map(cells.points, graded)), 2)
     assert [row[-4] for row in rows("plain.csv")[1:]] == [f"{earned:g}"] * 5 + [""]
@@ -82,9 +83,11 @@ def test_round_trip(course, monkeypatch, capsys, system):
         assert archive.namelist() == names
         assert b"</html>" in archive.read(names[0])
 
-    Path("sheet.csv").write_text(sheet, "cp1252")
-    assert main(["export", LAB, "--to", "filled.csv", f"--{system}", "sheet.csv"]) == 1
-    assert "CSV UTF-8" in capsys.readouterr().err
+    clean = Path("filled.csv").read_bytes()
+    for encoding in "cp1252", "utf-16":
+        Path("sheet.csv").write_text(sheet, encoding)
+        assert main(["export", LAB, "--to", "filled.csv", f"--{system}", "sheet.csv"]) == 0
+        assert Path("filled.csv").read_bytes() == clean
 
 
 def test_the_other_labs_download_is_refused(course, monkeypatch, capsys):

@@ -31,7 +31,7 @@ class Column:
             return round(entry.total * self.maximum / (entry.work.maximum or 1), 4)
         if entry.status != "missing":
             return "excused" if entry.place.is_excused else "unmarked"
-        if not entry.place.participant and (self.unlinked or IS_FOR_ONE_LAB(person.id)):
+        if not entry.place.participants and (self.unlinked or IS_FOR_ONE_LAB(person.id)):
             return "unknown"
         due = entry.place.extension or self.due
         return "not due" if due and due > datetime.now(UTC) else "missing"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bayeslabs.export.table import number
-from bayeslabs.model.roster import Entry
+from bayeslabs.model.roster import Entry, number_in
 from bayeslabs.store.settings import Bayeslabs
 from bayeslabs.store.sheet import Line, Row, Sheet
 
@@ -76,7 +76,9 @@ def fill_moodle(sheet: Sheet, listed: Listed, column: str | None) -> Filled:
     done, notes = 0, list[str]()
     for line, entry in listed:
         row = line.row
-        row[sheet.columns["id"]] = re.sub("(?i)^participant ?", "Participant ", line.participant)
+        is_english = "Identifier" in header  # Moodle counts the letters before the number
+        english = f"Participant {number_in(line.participant)}"
+        row[sheet.columns["id"]] = english if is_english else line.participant
         row[marks] = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", row[marks])  # 7,5 may be read as 7
         what = f"The maximum grade of {line.participant}"
         if (maximum := _maximum(sheet, row[maxima], what)) > MOODLE_MOST:

@@ -44,7 +44,7 @@ class Place:
     """One person in one lab."""
 
     name: str = ""  # these six are as a sheet gave them
-    participant: str = ""  # Moodle's Identifier, such as Participant 78
+    participants: tuple[str, ...] = ()  # such as Participant 78; a resit adds another
     group: str = ""
     listed: Timing | None = None
     granted: datetime | None = None  # their own due date in Moodle
@@ -137,7 +137,7 @@ class Roster:
 
     def strangers(self, hand_ins: Iterable[str]) -> list[str]:
         """Those that are from nobody on a list."""
-        listed = {*self.people, *(who for who, place in self.places.items() if place.participant)}
+        listed = {*self.people, *(who for who, place in self.places.items() if place.participants)}
         return [each for each in hand_ins if listed.isdisjoint(self.makers(each))]
 
     def name_on(self, hand_in: str, otherwise: str) -> str:
@@ -188,7 +188,8 @@ class Roster:
 
     @cached_property
     def _participants(self) -> dict[str, list[str]]:
-        return _index((number_in(place.participant), who) for who, place in self.places.items())
+        places = self.places.items()
+        return _index((number_in(each), who) for who, p in places for each in p.participants)
 
 
 def student_id(wanted: str, taken: dict[str, str]) -> str:
@@ -223,6 +224,6 @@ def _as_in_files(name: str) -> str:
 def _could_be(name: str, place: Place) -> bool:
     """Words with accents are passed over, since a spreadsheet may have changed them."""
     folder = _as_in_files(name)
-    is_anonymous = _as_in_files(place.participant).startswith(folder)
+    is_anonymous = any(_as_in_files(each).startswith(folder) for each in place.participants)
     words = [word for word in map(_as_in_files, place.name.split()) if word.isascii()]
     return is_anonymous or all(word in folder for word in words if word.isalpha())

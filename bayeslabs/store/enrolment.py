@@ -23,7 +23,7 @@ from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
 from bayeslabs.store.lateness import attempt_of
-from bayeslabs.store.receipt import Receipt, receipt_reader
+from bayeslabs.store.receipt import Attempt, Receipt, receipt_reader
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Line, Sheet
 
@@ -47,8 +47,7 @@ def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]
     """Store what a sheet says, inside `editing`. Also returns the person on each of its lines."""
     roster, listed = with_sheet(roster, sheet)
     if book.name:
-        receipts = _receipts(book)
-        roster = _with_times(book, linked(book, roster), sheet, listed, receipts)
+        roster = _with_times(book, linked(book, roster), sheet, listed)
     else:
         roster = Roster(roster.people)
     write_roster(book.ledger, book.name, roster)
@@ -60,7 +59,7 @@ def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]
 def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
     """People are matched by id, login or address, and never by name."""
     people, places, listed = dict(roster.people), dict(roster.places), []
-    participants = {number_in(place.participant): who for who, place in places.items()}
+    participants = {number_in(n): who for who, p in places.items() for n in p.participants}
     lines: dict[str, Line] = {}
     for line in sheet.lines:
         number = number_in(line.participant)
@@ -79,7 +78,8 @@ def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
         if line.group not in (None, place.group):
             place = replace(place, group=line.group or "", filed=(), chosen="")
         if line.participant:
-            place = replace(place, name=line.name, participant=line.participant, granted=line.due)
+            numbers = tuple(dict.fromkeys([*place.participants, line.participant]))
+            place = replace(place, name=line.name, participants=numbers, granted=line.due)
         if place != Place():
             places[who] = place
         listed.append(who)
@@ -111,39 +111,34 @@ def linked(book: Book, roster: Roster) -> Roster:
     return Roster(roster.people, places)
 
 
-def _receipts(book: Book) -> dict[str, Receipt]:
-    receipt_of = receipt_reader(book.course, book.ledger, book.name)
-    return {hand_in: receipt_of(hand_in) for hand_in in book.students()}
-
-
-def _with_times(
-    book: Book, roster: Roster, sheet: Sheet, listed: list[str], receipts: Mapping[str, Receipt]
-) -> Roster:
+def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> Roster:
     """A worksheet's time is for the attempt that came from it, and not for a resit or an email."""
-    senders = {}
-    for hand_in, receipt in receipts.items():
-        senders[hand_in] = {
-            who
-            for name, number in receipt.latest.moodle_senders
-            for who in roster.behind_moodle(name, number)
-        }
-    came_from_moodle = [a for r in receipts.values() for a in r.attempts.values() if a.number]
-    known = {
-        w for a in came_from_moodle for s in a.moodle_senders for w in roster.behind_moodle(*s)
-    }
-    if sheet.system == "moodle" and came_from_moodle and not known & set(listed):
+    receipt_of = receipt_reader(book.course, book.ledger, book.name)
+    receipts = {hand_in: receipt_of(hand_in) for hand_in in book.students()}
+    lines = dict(zip(listed, sheet.lines, strict=True))
+    alone = Roster(
+        {}, {w: Place(ln.name, (ln.participant,), ln.group or "") for w, ln in lines.items()}
+    )
+
+    def senders(attempt: Attempt) -> set[str]:
+        return {who for folder in attempt.moodle_senders for who in alone.behind_moodle(*folder)}
+
+    from_moodle = [a for each in receipts.values() for a in each.attempts.values() if a.number]
+    if sheet.system == "moodle" and from_moodle and not any(map(senders, from_moodle)):
         raise sheet.fault(
             f"It lists none of those who handed in {book.name} through Moodle. Is it for another "
             "assignment? If it is a resit's, collect that download first. If they handed in as "
             "groups, it needs its Group column."
         )
     changed, hand_ins = {}, roster.hand_ins(receipts)
-    for who, line in zip(listed, sheet.lines, strict=True):
+    for who, line in lines.items():
         hand_in = hand_ins.get(who, [""])[0]
-        is_for_it = not hand_in or sheet.system != "moodle" or who in senders[hand_in]
+        receipt = receipts.get(hand_in, Receipt())
+        is_for_it = not hand_in or sheet.system != "moodle" or who in senders(receipt.latest)
         if is_for_it and (line.handed_in or line.late):
-            folder = book.course.folder("submitted", book.name, hand_in or who)
-            attempt = attempt_of(folder, receipts.get(hand_in, Receipt()))
+            attempt = attempt_of(
+                book.course.folder("submitted", book.name, hand_in or who), receipt
+            )
             timing = Timing(attempt, line.handed_in, line.late)
             changed[who] = replace(roster.place(who), listed=timing)
     return roster.with_places(changed)
