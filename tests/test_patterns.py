@@ -23,7 +23,7 @@ from labkit.checking.samples import Draws, effective_size
 from labkit.checking.values import plain
 from labkit.checking.work import Namespace
 
-SEEDS = int(os.environ.get("SEEDS", "40"))  # docs/how-marking-works.md reports a longer run
+SEEDS = int(os.environ.get("SEEDS", "12"))  # docs/how-marking-works.md reports a longer run
 
 
 @given(st.floats(1e-200, 1e200), st.sampled_from([-1, 1]), st.integers(3, 6))

@@ -164,7 +164,9 @@ class Expectation:
         at_least: int = 10_000,
         effective: int = FEWEST_EFFECTIVE,
         mistakes: Mistakes = None,
+        slips: Mistakes = None,
         follows: Follows = None,
+        before: Any = None,
         confirm: str = "",
         examples: Cases = (),
         unseen: Cases = (),
@@ -172,13 +174,14 @@ class Expectation:
         of: int = 1,
     ) -> None:
         """A sample from a frozen SciPy distribution; with `examples`, a function that draws one."""
-        comparison, listed = comparisons.sample(at_least, effective), _listed(mistakes)
+        comparison = comparisons.sample(at_least, effective)
+        listed = _listed(slips, SLIP) + _listed(mistakes)
         if examples:
             self._function(
                 comparison, distribution, otherwise, listed, follows, examples, unseen, returned, of
             )
         else:
-            self._value(comparison, distribution, otherwise, listed, follows, confirm=confirm)
+            self._value(comparison, distribution, otherwise, listed, follows, before, confirm)
 
     def draws_given_theta(
         self,

@@ -107,7 +107,8 @@ class Runner:
         self.result.notes += self.session.stuck.values()
 
     def _second_run(self, folder: Path) -> None:
-        if exercises := worth_repeating(self.exercises, self.result.findings):
+        exercises = worth_repeating(self.exercises, self.result.findings)
+        if exercises and self.suite.solutions:
             with closing(self.session.for_values()) as session:
                 second = SecondRun(session, self.suite, folder)
                 self.result.findings = second.improve(exercises, self.result.findings)
