@@ -345,6 +345,22 @@ def test_of_two_mistakes_with_one_value_the_one_already_made_is_named():
     assert checked(test, {"a": 3, "b": 2}, a=9, b=4)[1][0] == "Squared."
 
 
+def test_one_mistake_in_all_that_a_function_returns_is_charged_once():
+    def test():
+        for position in 0, 1:
+            expect("f").behaves_like(
+                lambda x: (x, 2 * x),
+                examples=[(3.0,)],
+                unseen=[],
+                returned=position,
+                of=2,
+                mistakes={"The sign.": lambda x: (-x, -2 * x)},
+            )
+
+    (findings,) = charge_once({"f": judged(test, f=lambda x: (-x, -2 * x)).findings}).values()
+    assert [(f.subject, f.earned) for f in findings] == [("f", 0), ("f", 1)]
+
+
 def test_a_mistake_is_named_only_if_it_explains_every_case():
     def test():
         slips = {"Doubled.": lambda x: 2 * x}

@@ -96,27 +96,29 @@ def chains(log_density, start, rng):
 
 
 @pytest.mark.parametrize(
-    ("what", "target", "log_density", "least_caught"),
+    ("what", "target", "log_density", "verdict"),
     [
-        ("right", "normal", lambda t: -(t**2) / 2, None),
-        ("right", "gamma", lambda t: 2 * np.log(t) - 3**0.5 * t, None),
-        ("mean out by half an sd", "normal", lambda t: -((t - 0.5) ** 2) / 2, 1),
-        ("variance halved", "normal", lambda t: -(t**2), 1),
-        ("sd a fifth too large", "normal", lambda t: -((t / 1.2) ** 2) / 2, 1),
-        ("mean out by a tenth of an sd", "normal", lambda t: -((t - 0.1) ** 2) / 2, 0),
+        ("right", "normal", lambda t: -(t**2) / 2, "accepted"),
+        ("right", "gamma", lambda t: 2 * np.log(t) - 3**0.5 * t, "accepted"),
+        ("mean out by half an sd", "normal", lambda t: -((t - 0.5) ** 2) / 2, "refused"),
+        ("variance halved", "normal", lambda t: -(t**2), "refused"),
+        ("sd a fifth too large", "normal", lambda t: -((t / 1.2) ** 2) / 2, "refused"),
+        ("mean out by a tenth of an sd", "normal", lambda t: -((t - 0.1) ** 2) / 2, "too subtle"),
     ],
 )
-def test_metropolis_chains_over_many_seeds(what, target, log_density, least_caught):
+def test_metropolis_chains_over_many_seeds(what, target, log_density, verdict):
     pattern, start = Draws.of(TARGETS[target]), TARGETS[target].mean()
     drawn = chains(log_density, start, np.random.default_rng(0))
     refused = np.sum([[not pattern.matches(c.astype(float)) for c in row] for row in drawn], axis=0)
     print(
         f"\n{what}, {target}: of {SEEDS} refused", dict(zip(STEPS, refused.tolist(), strict=True))
     )
-    if least_caught is None:
+    if verdict == "accepted":
         assert not refused.any()
-    else:  # at the step sizes that a lab would ask for
-        assert (refused[2:5] >= least_caught * SEEDS).all()
+    elif verdict == "refused":  # at the step sizes that a lab would ask for
+        assert (refused[2:5] == SEEDS).all()
+    else:  # the limit that the docs state
+        assert refused.sum() < len(STEPS) * SEEDS / 4
 
 
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.95])

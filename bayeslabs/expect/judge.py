@@ -104,9 +104,9 @@ class Judge:
     def _full_marks(self, part: Part, built_on: list[str]) -> Finding:
         wrong = [f"`{name}`" for name in built_on if self._standing(name) < Standing.RIGHT]
         if not wrong:
-            return Finding(part.name, "right", part.marks, part.marks)
+            return Finding(part.variables[0], "right", part.marks, part.marks)
         message = f"`{part.name}` follows correctly from your own {' and '.join(wrong)}."
-        return Finding(part.name, "followed", part.marks, part.marks, message)
+        return Finding(part.variables[0], "followed", part.marks, part.marks, message)
 
     # The three ways to earn the marks
 
@@ -229,7 +229,7 @@ def _marks_lost(part: Part, compared: Compared) -> Finding:
     )
     is_short = isinstance(miss.value, np.ndarray | str) and np.size(miss.value) <= 10
     return Finding(
-        part.name,
+        part.variables[0],
         miss.state,
         earned=kept * part.marks,
         available=part.marks,
@@ -240,6 +240,7 @@ def _marks_lost(part: Part, compared: Compared) -> Finding:
         error=miss.error,
         unseen=is_unseen,
         listed=bool(miss.suspects),
+        entry=part.entry,
     )
 
 

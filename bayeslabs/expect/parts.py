@@ -50,6 +50,11 @@ class Part:
         names = names_in(self.subject)
         return names if "," in self.subject else names[:1]
 
+    @property
+    def entry(self) -> str:
+        """Which of a variable's several values this is about, if just one."""
+        return self.subject if self.subject.endswith("]") else ""
+
     def is_formula(self, answer: Any) -> bool:
         """Whether a right or mistaken answer is worked out from the student's own variables."""
         raise NotImplementedError
@@ -109,6 +114,10 @@ class FunctionPart(Part):
     examples: Sequence[Case]  # `check` tries these
     unseen: Sequence[Case]
     returned: tuple[int, int] | None  # which of how many values
+
+    @property
+    def entry(self) -> str:
+        return str(self.returned[0]) if self.returned else ""
 
     def is_formula(self, answer: Any) -> bool:
         return False

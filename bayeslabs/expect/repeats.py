@@ -6,11 +6,11 @@ from bayeslabs.model.finding import Finding
 
 
 def charge_once(exercises: dict[str, list[Finding]]) -> dict[str, list[Finding]]:
-    """An answer is one variable, function or plot, so each wrong curve on one plot is charged."""
-    first_made_in: dict[str, tuple[str, str]] = {}
+    """An answer is one value or one plot, so each wrong curve on a plot is charged."""
+    first_made_in: dict[str, tuple[str, str, str]] = {}
 
     def charged(exercise: str, finding: Finding) -> Finding:
-        answer = (exercise, finding.subject)
+        answer = (exercise, finding.subject, finding.entry)
         if not (finding.listed and finding.available):
             return finding
         if first_made_in.setdefault(finding.message, answer) == answer:

@@ -20,7 +20,8 @@ def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
         return findings
     message, slip = stopped("Your cell", f"{error['ename']}: {error['evalue']}", answer.source)
     undefined = [f for f in findings if f.state == "blank"]
-    unexplained = [f for f in findings if f.state == "wrong" and not f.named]
+    unexplained = [f for f in findings if f.state == "wrong" and not f.listed]
+    unexplained = [f for f in unexplained if slip or not f.named]
     return [
         replace(f, state="wrong", message=message, named=bool(slip), mistake=slip, value="")
         if f in (undefined or unexplained[:1])

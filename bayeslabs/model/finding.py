@@ -10,7 +10,7 @@ State = Literal["right", "followed", "wrong", "blank"]
 class Finding:
     """Every field may be shown to the student."""
 
-    subject: str
+    subject: str  # the variable
     state: State
     earned: float
     available: float  # only in proportion to the exercise's other parts
@@ -21,3 +21,4 @@ class Finding:
     error: str = ""  # what a call of the student's function raised, as "Type: message"
     unseen: bool = False  # it went wrong only on inputs that `check` does not try
     listed: bool = False  # the test lists the mistake, so a repeat of it costs nothing
+    entry: str = ""  # which of the variable's values, if they are judged separately

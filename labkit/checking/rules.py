@@ -44,6 +44,10 @@ class Outcome:
     error: str = ""  # what the student's function raised
 
 
+class _NothingReturned(Unavailable):
+    pass
+
+
 def apply_all(rules: Sequence[Rule], work: Work, made: Collection[str] = ()) -> Outcome:
     """Judge one part of an exercise, which for a function has a rule for each case."""
     return conclude(rules, [apply(rule, work) for rule in rules], made)
@@ -75,6 +79,8 @@ def _overflowed(value: Plain) -> bool:
 def apply(rule: Rule, work: Work) -> Outcome:
     try:
         value = observe(rule, work)
+    except _NothingReturned as cause:
+        return Outcome("wrong", str(cause), "A function prints its result, and does not return it.")
     except Unavailable as cause:
         if cause.error:
             return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
@@ -120,7 +126,7 @@ def observe(rule: Rule, work: Work) -> Plain:
         value = work.call(name, rule.arguments)
         nothing = f"`{name}` returns nothing. It needs a `return`: printing is not enough."
     if value is None:
-        raise Unavailable(nothing)
+        raise _NothingReturned(nothing)
     if rule.returned:
         index, count = rule.returned
         value = without_labels(value)
