@@ -269,6 +269,10 @@ def test_a_shared_address_or_a_number_like_an_id_joins_nobody(saved):
     assert roster.person("office@example.org").id not in roster.people
 
 
+def test_a_column_of_notes_in_canvas_makes_no_groups(saved):
+    assert {line.group for line in saved(CANVAS.replace("Section", "Group")).lines} == {None}
+
+
 def test_plain_table(tmp_path):
     people = [
         entry("-1", 20, 5, name="=Example, Zoë", penalty=2.5),

@@ -206,6 +206,8 @@ def test_lateness_on_moodle(me):
     before = me.totals()
     shutil.rmtree("submitted")
     assert me.totals() == before and before[ADA] == "1"
+    me.hand_in({folder("Ada Example", 1): 2, folder("Di Example", 4): 2}, day=22)
+    assert me.totals() == before | {DI: HELD}  # Di's time is not that of her new files
 
 
 def test_the_time_zone_is_asked_for_only_where_it_matters(me):

@@ -58,6 +58,7 @@ def run(
             files = [file.name for attempt in attempts for file in attempt]
             listed = ", ".join(files[:3]) + (f" and {len(files) - 3} more" if files[3:] else "")
             name = roster.name_on(who, names[who])
+            outcome += "" if roster.owners(who) else "; set aside, as another hand-in was chosen"
             print(printable(f"{who:<12} {name:<20} {listed:<30} {outcome}"))
         for stray in strays:
             print(printable(f"Not collected: {stray.name}: {stray.cause}"))

@@ -38,7 +38,9 @@ def file_attempts(
     folder: Path, attempts: list[list[File]], notebooks: list[str], copy: Receipt | None
 ) -> tuple[Receipt, str]:
     """Add the attempts that are new, and lay out the latest. Also returns what happened."""
-    before = receipt = (Receipt.read(folder, copy) if _has_attempts(folder) else None) or Receipt()
+    before = receipt = Receipt.read(folder, copy) or Receipt()
+    if not (folder / COLLECTED / receipt.current).is_dir():  # cleared away; the numbering goes on
+        receipt = Receipt(receipt.attempts)
     for files in attempts:
         receipt, name = _add(folder, receipt, files)
     is_new = receipt.attempts.keys() != before.attempts.keys()
@@ -57,28 +59,23 @@ def file_attempts(
     return receipt, "; ".join([outcome + (", late" if receipt.latest.late else ""), *causes])
 
 
-def _has_attempts(folder: Path) -> bool:
-    return (folder / COLLECTED).is_dir()
-
-
 def _add(folder: Path, receipt: Receipt, files: list[File]) -> tuple[Receipt, str]:
     paths, attempt = _as_an_attempt(files)
     rival = receipt.newest(attempt.system)
-    wins = not (rival and _is_older(attempt, rival))
+    wins = not (receipt.current and rival and _is_older(attempt, rival))
     for name, known in reversed(receipt.attempts.items()):
         if known.fingerprint == attempt.fingerprint:
             if attempt.system == "moodle" and wins and known != rival:
                 break  # the student has gone back to these files
+            if not (home := folder / COLLECTED / name).is_dir():
+                _staged(folder, paths).rename(home)
+                receipt = replace(receipt, current=name, laid_out="") if wins else receipt
             seen = replace(known, order=max(known.order, attempt.order))
             return replace(receipt, attempts={**receipt.attempts, name: seen}), name
 
     if wins:
         receipt = _keep_other_work(folder, receipt)
-    staging = _staging(folder)
-    for name, path in paths.items():
-        (staging / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, staging / name)
-    receipt, name = _settle(staging, receipt, attempt)
+    receipt, name = _settle(_staged(folder, paths), receipt, attempt)
     return (replace(receipt, current=name, laid_out="") if wins else receipt), name
 
 
@@ -134,6 +131,14 @@ def _staging(folder: Path) -> Path:
     if staging.parent.is_symlink():
         staging.parent.unlink()
     shutil.rmtree(staging, ignore_errors=True)
+    return staging
+
+
+def _staged(folder: Path, paths: dict[str, Path]) -> Path:
+    staging = _staging(folder)
+    for name, path in paths.items():
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, staging / name)
     return staging
 
 

@@ -77,7 +77,7 @@ class Entry:
     def work(self) -> Submission | None:
         """The hand-in that counts. Of several that differ, a person must choose."""
         is_one = len({each.record.work for each in self.hand_ins}) == 1
-        return max(self.hand_ins, key=lambda each: each.total is not None) if is_one else None
+        return max(self.hand_ins, key=_best_total) if is_one else None
 
     @property
     def total(self) -> float | None:
@@ -207,6 +207,10 @@ def student_id(wanted: str, taken: dict[str, str]) -> str:
 
 def number_in(participant: str) -> str:
     return re.sub(r"\D", "", participant)
+
+
+def _best_total(submission: Submission) -> float:
+    return -1 if submission.total is None else submission.total
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

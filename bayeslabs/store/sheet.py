@@ -14,7 +14,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 from dateutil import parser
 
-from bayeslabs import CourseError
+from bayeslabs import CourseError, printable
 
 Row = list[str]
 
@@ -61,7 +61,7 @@ MONTHS = {
     for name in (*english, german)
 }
 TIME = re.compile(
-    r"(?P<date>\d{4}-\d\d-\d\d|\d\d?\.? \w+\.? \d{4}|\w+ \d\d?, \d{4})[,T ]+"
+    r"(?P<date>\d{4}[-/]\d\d?[-/]\d\d?|\d\d?\.? \w+\.? \d{4}|\w+ \d\d?, \d{4})[,T ]+"
     r"(?P<clock>\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?( ?(Z|UTC|[+-]\d\d:?\d\d))?)(?=$| - )",
     re.IGNORECASE,
 )
@@ -133,7 +133,7 @@ class Sheet:
         is_test = re.fullmatch(r"[0-9a-f]{40}", self.cell(row, "login"))
         if not self.cell(row, "id") and any(self._known_as(row)):
             raise self.fault(f"The row of {self._name(row) or self._known_as(row)[0]} has no id.")
-        return bool(self.cell(row, "id")) and not is_test
+        return bool(re.search(r"\w", self.cell(row, "id"))) and not is_test
 
     def _id(self, row: Row) -> str:
         text = self.cell(row, "id")
@@ -152,11 +152,11 @@ class Sheet:
 
     def _name(self, row: Row) -> str:
         last, _, first = self.cell(row, "name").partition(", ")
-        if self.system == "moodle" and first:
-            return self.cell(row, "name")
+        if self.system == "moodle" or "," in first:
+            last, first = self.cell(row, "name"), ""
         if not last:
             first, last = self.cell(row, "first"), self.cell(row, "last")
-        return unicodedata.normalize("NFC", f"{first} {last}".strip())
+        return printable(unicodedata.normalize("NFC", f"{first} {last}".strip()))
 
     def _known_as(self, row: Row) -> list[str]:
         """Numbers are kept apart, or one student's could be taken for another's Canvas id."""
@@ -209,11 +209,13 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
         addresses = [i for i, _ in enumerate(header) if all("@" in row[i] for row in rows)]
         columns = {"id": 0, "name": 1} | dict(zip(["email"], addresses, strict=False)) | columns
         system = "moodle"
-    elif {"grade", "maximum"} & set(columns) or _plain(header[columns["id"]]) == "identifier":
+    elif {"sisloginid", "pointspossible"} & {_plain(c) for row in [header, *rows[:3]] for c in row}:
+        system = "canvas"
+        columns.pop("group", None)  # it can only be an instructor's own notes
+    elif {"maximum", "graded"} & set(columns) or _plain(header[columns["id"]]) == "identifier":
         system = "moodle"
     else:
-        is_canvas = {"sisloginid", "pointspossible"} & {*map(_plain, sum(rows[:3], header))}
-        system = "canvas" if is_canvas else "list"
+        system = "list"
     guessed = not encoding and decoded.encoding == "cp1252"
     return Sheet(path, system, header, rows, columns, guessed)
 
