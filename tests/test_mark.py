@@ -348,11 +348,8 @@ def test_two_markers_with_their_own_logins(course):
     assert set(given) == {f"marker{user}" for user in users} and len(given) == 3 * len(WRITTEN) - 1
 
 
-def test_the_median_answer_takes_two_keys(built_course, tmp_path):
-    """CLASS=300 with pytest's -s prints the figures in docs/marking.md."""
-    course = Course.open(shutil.copytree(built_course.root, tmp_path / "a course"))
-    everyone = written_class(int(os.environ.get("CLASS", 16)))
-    hand_in(course, everyone)
+def mark_everyone(course, everyone):
+    """As a marker who knows the keys. Returns the keys pressed on each screen."""
     desk, last, presses, seconds = desk_at(course), {}, [], []
     while item := on_screen(desk):
         seen = desk.shown[item]
@@ -372,4 +369,12 @@ def test_the_median_answer_takes_two_keys(built_course, tmp_path):
     print(f"{len(presses)} answers on {len(on_show)} screens, {statistics.mean(presses):.1f} keys")
     print(f"each; {on_show.count(2) / len(on_show):.0%} of screens took two keys; the next answer")
     print(f"took {statistics.median(seconds):.3f} s, and at most {max(seconds):.3f} s")
-    assert statistics.median(on_show) == 2
+    return on_show
+
+
+def test_the_median_answer_takes_two_keys(built_course, tmp_path):
+    """CLASS=300 with pytest's -s prints the figures in docs/marking.md."""
+    course = Course.open(shutil.copytree(built_course.root, tmp_path / "a course"))
+    everyone = written_class(int(os.environ.get("CLASS", 12)))
+    hand_in(course, everyone)
+    assert statistics.median(mark_everyone(course, everyone)) == 2

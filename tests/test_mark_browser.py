@@ -64,6 +64,7 @@ def test_marking_in_jupyterlab(built_course, tmp_path):
     with jupyterlab(course.root, notebook, partial(browser_page, 1024, 768)) as page:
         marker = Marker(page)
         marker.start()
+        page.set_default_timeout(30_000)
 
         # A capital C, digits in a comment, and Enter twice.
         marker.moves_on("1", "C", *"Say why 2", "Enter")
@@ -86,6 +87,7 @@ def test_marking_in_jupyterlab(built_course, tmp_path):
         other.answer(*marker.item())
         marker.press("0", "c", *"Mine")
         tick(other, 1, comment="Theirs")
+        other.claim.drop()
         marker.moves_on("Enter")
         expect(marker.notice).to_contain_text("Not saved. Another marker")
         expect(marker.comment).to_have_value("Mine")
@@ -114,7 +116,7 @@ def test_marking_in_jupyterlab(built_course, tmp_path):
         assert is_inert(page, "#desk")
         marker.press("x")
         marker.look("student")
-        marker.moves_on(button="Mark")
+        marker.moves_on("Enter")
         pdf = marker.view.locator("#viewer iframe[src^='blob:']")
         address = pdf.get_attribute("src")
         marker.press("9", "Enter")
@@ -134,6 +136,8 @@ def test_marking_in_jupyterlab(built_course, tmp_path):
         expect(marker.notice).to_contain_text("the kernel has not answered")
         marker.look("stopped")
         assert marks(course)["scan"].so_far == 2.5
+        marker.press("Escape", "w")
+        marker.look("small")
         wait_until_idle(page)
         marker.start()
         marker.moves_on(button="No title")

@@ -1,4 +1,4 @@
-"""Who has what open. A claim is a lock on a file, so it ends with its process, however that ends."""
+"""Who has what open. A claim is a lock on a file, so it cannot outlive its process."""
 
 import stat
 from contextlib import suppress

@@ -36,7 +36,7 @@ def run(course: Course, lab: str) -> int:
 
 def address(notebook: str) -> str:
     """In a workspace of its own, so that JupyterLab does not reopen another marker's notebook."""
-    return f"/doc/workspaces/marking-{digest(notebook)[:8]}/tree/{quote(notebook)}"
+    return f"/lab/workspaces/marking-{digest(notebook)[:8]}/tree/{quote(notebook)}"
 
 
 def write_notebook(course: Course, lab: str, claim: Claim) -> Path:

@@ -154,7 +154,7 @@ class Desk:
         answers = self.pile.answers_to(question)
         marked = {item: mark for item, mark in answers.items() if mark.earned is not None}
         counts = Counter(each for mark in marked.values() for each in labels(mark))
-        listed = [item for item, mark in marked.items() if not label or label in labels(mark)]
+        listed = [item for item in marked if not label or label in set(labels(marked[item]))]
         listed.sort(key=lambda item: (-(marked[item].earned or 0), self.pile.gist(item).words))
         self.listed = Trail(listed, then=partial(self.marked, question, *label))
         rows = [(marked[item], self.pile.gist(item).text) for item in listed]
@@ -167,6 +167,8 @@ class Desk:
         self._show_trail()
 
     def scheme(self, question: str) -> None:
+        if self.screen != "scheme":
+            self.resumed = self.listed.then if self.screen == "marked" else None
         self.edited, self.previewed = self.pile.questions[question], list[PointEdit]()
         self._show("scheme", question=self.edited)
 
@@ -189,7 +191,8 @@ class Desk:
         self.resume()
 
     def resume(self) -> None:
-        self._show_trail()
+        """Back from the scheme."""
+        (self.resumed or self._show_trail)()
 
     # One student.
 

@@ -104,7 +104,7 @@ class Pile:
             gists = {}
         if item.question not in gists:
             work = self.work(item.student)  # it is slow to read, so every question uses it now
-            wanted = (m for m in submission.marks if m.question.by_hand or m.score is None)
+            wanted = (m for m in submission.marks if m.answer and m.question.by_hand)
             for mark in (*wanted, self.marks[item.student][item.question]):
                 gists[mark.question.id] = gist(submission, mark, work)
         self._gists[item.student] = submission.grading, gists

@@ -4,7 +4,7 @@
 const PATIENCE = 4000; // milliseconds without a reply before the marker is told
 const GLANCE = 700; // an Enter sooner than this, with no other key, was meant for the last screen
 const SILENT = "Not saved yet: the kernel has not answered. What you typed is kept. " +
-  "If the kernel has stopped, run this cell again.";
+  "If the kernel has stopped, go back to JupyterLab and run this cell again.";
 const FRAME = `<style></style><div id="desk" tabindex="-1"><nav id="places"></nav>
   <p id="notice" role="status"></p><div id="drafts" class="actions"></div>
   <div class="columns"><div><div id="work"></div><div id="viewer"></div></div><div id="panel"></div></div></div>`;
@@ -22,6 +22,12 @@ function render({ model, el }) {
   let form, onRecord, shownAt, awaited, digits = "";
   const requests = new Map();
 
+  function fillWindow(wanted) {
+    desk.popover = wanted ? "manual" : null; // only the top layer escapes the notebook's panel
+    if (wanted) desk.showPopover();
+    else desk.scrollIntoView();
+  }
+
   // The form and its draft.
 
   const fields = () => Object.fromEntries(new FormData(form));
@@ -38,6 +44,7 @@ function render({ model, el }) {
     const draft = { title: form.dataset.title, fields: fields() };
     if (JSON.stringify(draft.fields) === onRecord) localStorage.removeItem(draftKey());
     else localStorage.setItem(draftKey(), JSON.stringify(draft));
+    if (!awaited) say("");
     showSum();
   }
 
@@ -148,6 +155,8 @@ function render({ model, el }) {
     if (isOwn && !marking.comment.includes(typed)) toggleComment(typed);
   }
 
+  // One of JupyterLab's dialogs would take the keyboard unseen.
+  desk.addEventListener("focusout", (event) => event.relatedTarget?.closest(".jp-Dialog") && fillWindow(false));
   desk.addEventListener("submit", (event) => event.preventDefault());
 
   desk.addEventListener("input", ({ target }) => {
@@ -168,7 +177,8 @@ function render({ model, el }) {
     const data = event.target.closest("button")?.dataset;
     if (!data || event.detail > 1) return; // a double click must not reach the next screen
     if (data.send) return send(...JSON.parse(data.send), "form" in data);
-    if ("close" in data) find("#viewer").replaceChildren();
+    if ("window" in data) fillWindow(!desk.popover);
+    else if ("close" in data) find("#viewer").replaceChildren();
     else if (data.discard) {
       if (data.discard === draftKey()) fill(JSON.parse(onRecord));
       localStorage.removeItem(data.discard);
@@ -219,8 +229,8 @@ function render({ model, el }) {
   show();
   // Only once it is on the page can it take the keyboard. The marker may have begun by then.
   setTimeout(() => {
+    if (desk.isConnected) fillWindow(true);
     if (!root.activeElement) focus();
-    desk.scrollIntoView();
   }, 100);
   return () => model.send({ action: "leave" });
 }
