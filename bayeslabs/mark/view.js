@@ -19,7 +19,7 @@ function render({ model, el }) {
   const all = (selector) => [...desk.querySelectorAll(selector)];
   const focus = () => desk.focus({ preventScroll: true });
   const prefix = model.get("drafts");
-  let form, onRecord, shownAt, awaited, digits = "";
+  let form, onRecord, shownNumber, shownAt, awaited, digits = "";
   const requests = new Map();
 
   function fillWindow(wanted) {
@@ -45,6 +45,7 @@ function render({ model, el }) {
     if (JSON.stringify(draft.fields) === onRecord) localStorage.removeItem(draftKey());
     else localStorage.setItem(draftKey(), JSON.stringify(draft));
     if (!awaited) say("");
+    shownAt = -GLANCE;
     showSum();
   }
 
@@ -101,7 +102,6 @@ function render({ model, el }) {
     if (viewer) view(viewer);
   }
 
-  let shownNumber;
   function show() {
     const { number, html } = model.get("screen");
     if (number === shownNumber) return;
