@@ -17,11 +17,17 @@ from bench.ordinary import source_notebook
 from demo.downloads import canvas_download
 from demo.work import LAB1, LAB2, filled, random_answers, right_answers
 
+CANVAS_HEADINGS = "Student,ID,SIS Login ID,Section"
 AFTER_GRADING = (
     f"grade {LAB1}",
+    "status",
     f"feedback {LAB1}",
     f"report {LAB1}",
     f"export {LAB1} --to marks.csv",
+    "export --to term.csv",
+    f"adjust {LAB1} f --everyone --reason ambiguous",
+    f"late {LAB1} s0000 --waive",
+    f"excuse {LAB1} s0000",
 )
 
 
@@ -129,6 +135,10 @@ class Bench:
             course = self.course(LAB1)
             work = {f"example_{n}": random_answers(LAB1, n) for n in range(1, students + 1)}
             download = canvas_download(course, LAB1, dict(work))
+            people = [f'"Example, Number {n}",{n},example{n},A' for n in range(1, students + 1)]
+            (course / "class.csv").write_text("\n".join([CANVAS_HEADINGS, *people]))
+            row(f"`roster`, {students}", timed(course, "bayeslabs", "roster", "class.csv"))
+            row(f"`group`, 2 of {students}", timed(course, "bayeslabs", "group", LAB1, 1, 2))
             seconds = timed(course, "bayeslabs", "collect", LAB1, download)
             row(f"`collect`, {students} mixed hand-ins", seconds)
 

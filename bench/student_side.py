@@ -25,6 +25,7 @@ sys.path.insert(0, "")
 print("| `import helpers` |", milliseconds(lambda: importlib.import_module("helpers"), 1), "|")
 helpers = sys.modules["helpers"]
 a_post, b_post = 40, 14
+print("| The first `check` |", milliseconds(lambda: helpers.check("koala_posterior"), 1), "|")
 print("| `check` of a value |", milliseconds(lambda: helpers.check("koala_posterior")), "|")
 slider = helpers.explore_gamma().children[0]
 print(
