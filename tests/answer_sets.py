@@ -44,7 +44,7 @@ SECONDS_AN_ENTRY = 120
 class Kernel(Namespace):
     """As much of a sandbox Session as a Runner uses."""
 
-    faults, stuck = 0, {}  # noqa: RUF012
+    faults, stuck = 0, {}
     launcher = SimpleNamespace(home=None)
     diagnosing_seconds = 0.0
 

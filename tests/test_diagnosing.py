@@ -170,7 +170,7 @@ def test_code_that_writes_a_file_is_not_run_again(says, tmp_path, monkeypatch):
     ("before", "cell"),
     [
         ("", "z = 1.0\nwhile z < 10:\n    z = z + 1"),
-        ("def count(step):\n    k = 0\n    while k < 9:\n        k += step\n    return k", "z = count(2)"),
+        ("def count(by):\n  k = 0\n  while k < 9:\n    k += by\n  return k", "z = count(2)"),
         ("big = 100_000", "z = 7 ** 2 * big * big % 11"),
         ("big = 100_000", "z = np.ones(big + big).sum() + len([0] * (big + big))"),
     ],

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from .program import parameters
+from .program import number_in, parameters
 from .sites import Site, spliced
-from .slips import WRONG_TAILS, Kind, mixed_up
+from .slips import Kind
+from .slips.values import mixed_up
+
+WRONG_TAILS = "the probabilities leave the wrong amounts in the two tails."
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ def _renamings(sites: Sequence[Site]) -> Iterator[Edit]:
 
 def _other_tails(sites: Sequence[Site]) -> Iterator[Edit]:
     """The two ends of an interval, moved together to a level that the question states."""
-    numbers = [site for site in sites if type(getattr(site.node, "value", None)) in (int, float)]
+    numbers = [site for site in sites if number_in(site.node) is not None]
     for low, high in combinations(numbers, 2):
         whole = 100 if high.node.value > 1 else 1
         if low.node.value < whole / 2 < high.node.value <= whole:

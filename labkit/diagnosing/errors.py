@@ -33,7 +33,7 @@ IN_ERROR = {
         "A function is used as if it were a number. Call it, with brackets after its name."
     ),
     r"operand type.*_frozen|_frozen' object": (
-        "A name such as `stats.gamma` is a distribution, and not a number. Call one of its methods; "
+        "A name such as `stats.gamma` is a distribution, not a number. Call one of its methods; "
         "or, for the gamma function, use `special.gamma`."
     ),
     r"(operand type|not supported between).*'NoneType'|'NoneType' object|NoneType which has no": (

@@ -20,7 +20,8 @@ from . import program
 from .edits import Edit, overlap, tiers
 from .rehearsal import OutOfTime, Rehearsal
 from .sites import Site, sites, unused_parameters
-from .slips import LIKELY_TIERS, TIERS, WRONG_NUMBER
+from .slips import LIKELY_TIERS, TIERS
+from .slips.values import WRONG_NUMBER
 
 SECONDS = 1.0  # of processor time, for one exercise
 
@@ -56,7 +57,7 @@ class Miss:
 def diagnose(
     parts: list[list[dict[str, Any]]], wanted: list[int], names: dict[str, Any], stated: list[float]
 ) -> list[list[str]]:
-    """For each part of an exercise, [message, mistake]; or [] if it is not `wanted` or not known."""
+    """For each part of an exercise, [message, mistake]; or [] if unwanted or not known."""
     found: dict[int, Diagnosis] = {}
     rehearsal = Rehearsal(names, SECONDS)
     with contextlib.suppress(Exception), rehearsal.quietly():  # no diagnosis is better than a crash
@@ -83,7 +84,9 @@ def _diagnose_each(
         cell = program.answer_cell(cells, name)
         statements = program.behind(name, cell, set(judged) - {name}, is_plot)
         # A rehearsal leaves titles and labels out.
-        shared = [p for p in met if names[p] == name or is_plot and parts[p][0].form.kind == "plot"]
+        shared = [
+            p for p in met if names[p] == name or (is_plot and parts[p][0].form.kind == "plot")
+        ]
         kept = [rule for p in shared for rule in parts[p] if type(rule.right) is not Labels]
         return Miss(name, parts[position] + kept, cell, statements, rehearsal)
 

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 LONGEST_CELL = 5000
 # Calls that change nothing which a test looks at, titles and labels aside.
@@ -77,6 +78,15 @@ def called(node: ast.AST) -> str:
     """`log` for np.log(x), and nothing for what is not a call."""
     function = getattr(node, "func", None)
     return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def only_argument(node: Any) -> Any:
+    return node.args[0] if called(node) and len(node.args) == 1 and not node.keywords else None
+
+
+def number_in(node: Any) -> Any:
+    is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+    return node.value if is_number else None
 
 
 def is_cosmetic(statement: ast.AST) -> bool:

@@ -32,7 +32,6 @@ LIBRARIES = {"numpy", "scipy", "math", "statistics", "random", "fractions", "dec
 KIT = ("helpers", "labkit")
 WITH_EFFECTS = ("open", "input", "exec", "eval", "exit", "quit", "save", "tofile", "to_csv", "dump",
                 "write", "hand_in", "explore", "seterr", "setattr", "breakpoint")  # fmt: skip
-WHOLE = (int, np.integer)
 LARGEST_COUNT = 200_000
 LARGEST_POWER = 1000
 PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
@@ -199,7 +198,9 @@ class Pyplot:
 
 def _tame(value: Any, most: int = LARGEST_COUNT) -> Any:
     """As a float, a huge whole number can neither size an array nor start an exact power."""
-    return float(value) if isinstance(value, WHOLE) and abs(value) > most else value
+    return (
+        float(value) if isinstance(value, (int, np.integer)) and abs(int(value)) > most else value
+    )
 
 
 def _span(start: float = 0, stop: float = 0, step: float = 1, **_: Any) -> float:

@@ -13,6 +13,10 @@ from .program import bound, is_cosmetic, local_names, names_in, parameters
 MOST_VARIABLES = 30
 LONGEST_QUOTE = 70
 LONGEST_LIST = 6  # a longer one is data
+SUMMARIES = {"len({})": "the size", "_np.sum({})": "the sum", "_np.mean({})": "the mean",
+             "_np.median({})": "the median"}  # fmt: skip
+
+Undoings = Iterator[tuple[str, str]]  # code to put at a site, and the slip that it would undo
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,29 @@ class Site:
         inside = [(first - start, last - start, new) for first, last, new in spans]
         return spliced(self.source[start:end], inside)
 
+    def is_value(self) -> bool:
+        """Whether it is an expression whose result is used."""
+        is_target = isinstance(getattr(self.node, "ctx", None), ast.Store)
+        is_unused = isinstance(self.parent, ast.Expr)
+        return isinstance(self.node, ast.expr) and not (is_target or is_unused)
+
+    def is_variable(self) -> bool:
+        is_name = isinstance(self.node, ast.Name) and self.is_value()
+        return is_name and (self.node.id in self.variables or self.node.id in self.earlier)
+
+    def is_bracketed(self, node: ast.AST) -> bool:
+        start, end = self.span(node)
+        return self.source[start - 1 : start] == b"(" and self.source[end : end + 1] == b")"
+
+    def summaries(self) -> list[tuple[str, str]]:
+        """Code for the size, sum and so on of the data in reach, and how to speak of each."""
+        arrays = [name for name in self.variables if np.size(self.earlier.get(name, 0)) > 1]
+        return [
+            (code.format(name), f"{what} of `{name}`")
+            for name in (parameters(self.function) if self.function else arrays[:3])
+            for code, what in SUMMARIES.items()
+        ]
+
     def could_hold(self, variable: str) -> bool:
         """Axes stand only for Axes, and an array for no typed number."""
         if self.function or variable not in self.values:
@@ -67,14 +94,19 @@ class Site:
         for code in (self.code(node) for node in nodes if hasattr(node, "lineno")):
             if len(code) <= LONGEST_QUOTE and "\n" not in code:
                 return f"`{code}`"
-        is_simple = isinstance(self.line, ast.Assign) or not self.function
-        owner = min(bound(self.line), default="") if is_simple else self.function.name
+        owner = min(bound(self.line), default="")
+        if self.function and not isinstance(self.line, ast.Assign):
+            owner = self.function.name
         return f"your code for `{owner}`" if owner else f"`{self.code(self.line)[:30]}...`"
 
     @cached_property
     def _line_starts(self) -> list[int]:
         lengths = [len(line) for line in self.source.splitlines(keepends=True)]
         return [0, 0, *np.cumsum(lengths).tolist()]
+
+
+def written(number: float) -> str:
+    return repr(int(number) if float(number).is_integer() else number)
 
 
 def spliced(source: bytes, changes: Sequence[tuple[int, int, str]]) -> str:
