@@ -14,9 +14,9 @@ Kind = Callable[[Site], Undoings]
 HABITS: list[Kind] = [
     values.ignored_variable,
     formulas.wrong_comparison,
+    calls.wrong_function,
     calls.wrong_scale,
     calls.wrong_option,
-    calls.wrong_function,
     calls.wrong_loop,
     calls.wrong_plot,
 ]

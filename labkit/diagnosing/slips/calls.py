@@ -128,9 +128,6 @@ def wrong_plot(site: Site) -> Undoings:
     if name in ("bar", "plot", "scatter") and node.args and isinstance(node.func, ast.Attribute):
         said = "{it} draws each value by itself. A histogram counts the values in each bin."
         yield f"{site.code(node.func.value)}.hist({site.code(node.args[-1])})", said
-    if name in ("axhline", "axvline") and len(node.args) > 1:
-        calls = ", ".join(f"{site.code(node.func)}({site.code(place)})" for place in node.args)
-        yield calls, "{it} draws one line only. Each line needs a call of its own."
     if name in ("axhline", "axvline") and not node.args:
         for number in [*site.variables, *map(written, site.stated)]:
             yield f"{site.code(node.func)}({number})", "{it} is given no place, so it draws at 0."
@@ -142,7 +139,8 @@ def missing_draw(site: Site) -> Undoings:
     rounded = only_argument(node) if called(node) in ("round", "rint", "around") else None
     if chance := node.left if is_threshold else rounded:
         said = "{it} picks the likelier outcome every time, where one should be drawn at random."
-        yield f"_np.random.binomial(1, {site.code(chance)})", said
+        source = "rng" if "rng" in site.variables else "_np.random"
+        yield f"{source}.binomial(1, {site.code(chance)})", said
 
 
 def _inverted(site: Site, node: ast.AST) -> tuple[ast.AST, str]:

@@ -69,7 +69,8 @@ def missing_density_part(site: Site) -> Undoings:
 
 
 def missing_part(site: Site) -> Undoings:
-    if not site.is_value() or isinstance(site.node, ast.Tuple | ast.Compare):
+    is_formula = not isinstance(site.node, ast.Tuple | ast.Compare)
+    if not (site.is_value() and is_formula) or called(site.node) in ARRAY_MAKERS:
         return
     code = f"({site.code()})"
     is_whole = not isinstance(site.parent, ast.BinOp)
