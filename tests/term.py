@@ -13,7 +13,9 @@ from bayeslabs.cli import main
 from bayeslabs.grade import command as grading
 from bayeslabs.grade.job import grade_submission
 from bayeslabs.store.course import Course
+from demo.work import filled
 from tests import tiny_lab
+from tests.support import released
 from tests.tiny_lab import TINY
 
 OTHER = "other"
@@ -63,20 +65,21 @@ class Instructor:
         shutil.copy(f"source/{TINY}/{TINY}.ipynb", f"source/{OTHER}/{OTHER}.ipynb")
         build(self.course, OTHER, lambda _: None)
 
-    def work(self, earning=3, **answers):
-        given = {"why": None, "how": None} | ANSWERS[earning] | answers
-        return json.dumps(tiny_lab.work(self.course, **given))
+    def work(self, earning=3, lab=TINY, **answers):
+        given = tiny_lab.RIGHT | {"why": None, "how": None} | ANSWERS[earning] | answers
+        written = {key: answer for key, answer in given.items() if answer is not None}
+        return json.dumps(filled(released(self.course, lab), written))
 
-    def download(self, files, name="download.zip", day=20):
+    def download(self, files, name="download.zip", day=20, lab=TINY):
         """`files` has, under each prefix, the marks that its notebook earns, or the notebook."""
         with zipfile.ZipFile(name, "w") as archive:
             for prefix, work in files.items():
                 entry = zipfile.ZipInfo(f"{prefix}work.ipynb", (2026, 3, day, 9, 0, 0))
-                archive.writestr(entry, self.work(work) if work in ANSWERS else work)
+                archive.writestr(entry, self.work(work, lab) if work in ANSWERS else work)
         return name
 
     def hand_in(self, files, *options, lab=TINY, day=20):
-        said = self.run("collect", lab, self.download(files, day=day), *options)
+        said = self.run("collect", lab, self.download(files, day=day, lab=lab), *options)
         return said + self.run("grade", lab, code=None)
 
     def table(self, *lab):

@@ -381,6 +381,7 @@ def test_work_collected_in_format_1_keeps_its_totals(me):
 
 WITHOUT_POSIX = """
 import os, sys
+import nbgrader.utils  # which takes pwd on any system but Windows
 sys.modules.update(dict.fromkeys("fcntl pwd grp resource termios pty tty".split()))
 for name in "fork killpg setsid sched_getaffinity".split():
     delattr(os, name)
