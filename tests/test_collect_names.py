@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayeslabs.collect.names import Sender, as_a_groups, names_nobody, parse
-from bayeslabs.model.roster import student_id
+from bayeslabs.store.enrolment import student_id
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 ids = st.integers(1, 10**17)

@@ -85,6 +85,7 @@ def test_the_students_packages_stand_alone_and_the_model_is_pure():
         "enum",
         "functools",
         "math",
+        "re",
         "typing",
     }
     for path in (REPOSITORY / "bayeslabs" / "model").glob("*.py"):

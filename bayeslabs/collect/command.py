@@ -10,10 +10,10 @@ from bayeslabs import CourseError, printable
 from bayeslabs.collect.filing import file_attempts
 from bayeslabs.collect.names import Sender, as_a_groups
 from bayeslabs.collect.sources import ASK, File, Stray, sort_out, stop_if_disk_is_full
-from bayeslabs.model.roster import Roster, student_id
+from bayeslabs.model.roster import Roster
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from bayeslabs.store.enrolment import editing, linked, record_names, take_in, with_sheet
+from bayeslabs.store.enrolment import editing, linked, record_names, student_id, take_in, with_sheet
 from bayeslabs.store.receipt import Receipt, copies
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Sheet, read_sheet

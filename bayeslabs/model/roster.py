@@ -4,9 +4,7 @@ A hand-in keeps the id that it was filed under. The roster says which people it 
 linking an id, forming a group or mending a mistake moves no file and no mark.
 """
 
-import hashlib
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -190,19 +188,6 @@ class Roster:
     def _participants(self) -> dict[str, list[str]]:
         places = self.places.items()
         return _index((number_in(each), who) for who, p in places for each in p.participants)
-
-
-def student_id(wanted: str, taken: dict[str, str]) -> str:
-    """An id that is safe in paths, globs and pages, and is nobody else's on any disk.
-
-    `taken` maps each id in use, case-folded, to its spelling. The new id is added to it.
-    """
-    wanted = unicodedata.normalize("NFC", wanted)
-    safe = re.sub(r"[^\w.@ -]+", "-", wanted)[:50].strip(". -")
-    if not safe or safe != wanted or taken.get(safe.casefold(), safe) != safe:
-        digest = hashlib.sha256(wanted.encode(errors="surrogatepass")).hexdigest()
-        safe = f"{safe or 'student'}-{digest[:8]}"
-    return taken.setdefault(safe.casefold(), safe)
 
 
 def number_in(participant: str) -> str:

@@ -1,6 +1,7 @@
 """Changing the roster: taking in a sheet, and linking Moodle's hand-ins to people."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +10,7 @@ from nbgrader.api import Gradebook, Student
 from sqlalchemy import select
 
 from bayeslabs import printable
+from bayeslabs.files import digest
 from bayeslabs.model.roster import (
     IS_FOR_ONE_LAB,
     Entry,
@@ -17,7 +19,6 @@ from bayeslabs.model.roster import (
     Roster,
     Timing,
     number_in,
-    student_id,
 )
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
@@ -93,6 +94,18 @@ def _person(roster: Roster, line: Line) -> Person | None:
         if person.id in roster.people:
             return person
     return Person(student_id(keys[0], {})) if keys else None
+
+
+def student_id(wanted: str, taken: dict[str, str]) -> str:
+    """An id that is safe in paths, globs and pages, and is nobody else's on any disk.
+
+    `taken` maps each id in use, case-folded, to its spelling. The new id is added to it.
+    """
+    wanted = unicodedata.normalize("NFC", wanted)
+    safe = re.sub(r"[^\w.@ -]+", "-", wanted)[:50].strip(". -")
+    if not safe or safe != wanted or taken.get(safe.casefold(), safe) != safe:
+        safe = f"{safe or 'student'}-{digest(wanted)[:8]}"
+    return taken.setdefault(safe.casefold(), safe)
 
 
 def linked(book: Book, roster: Roster) -> Roster:
