@@ -16,4 +16,6 @@ c.Execute.timeout = 60
 c.GenerateAssignment.exporter_class = "bayeslabs.plugins.Build"
 c.Autograde.exporter_class = "bayeslabs.plugins.Grade"
 c.GenerateFeedback.exporter_class = "bayeslabs.plugins.Feedback"
+c.ExchangeFactory.collect = "bayeslabs.plugins.Collect"
+c.ExchangeFactory.release_feedback = "bayeslabs.plugins.ReleaseFeedback"
 c.ExportApp.plugin_class = "bayeslabs.plugins.Export"

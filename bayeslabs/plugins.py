@@ -2,9 +2,11 @@
 
 nbgrader's converters delete the old output before any hook runs, and pass over a renamed notebook.
 The exporter is the one part that they make before that. So each exporter here does the whole job
-as it is made, and leaves the converter with nothing to do.
+as it is made, and leaves the converter with nothing to do. The exchange's steps are nbgrader's own,
+with a check added.
 """
 
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +14,13 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbgrader.api import Gradebook
 from nbgrader.converters import NbGraderException
+from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 from nbgrader.plugins import ExportPlugin
 
-from bayeslabs import CourseError
-from bayeslabs.store.book import class_marks
+from bayeslabs import CourseError, printable
+from bayeslabs.files import SECRET
+from bayeslabs.model.standing import Status, Submission
+from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 
 
@@ -62,6 +67,69 @@ class Feedback(Stage):
         if not everyone_has_a_page:
             raise CourseError(summary)
         self.converter.log.info("%s", summary)
+
+
+class Collect(ExchangeCollect):
+    """nbgrader follows a link with the marker's rights, which reach the source and others' work."""
+
+    def copy_files(self) -> None:
+        linked = [record for record in self.src_records if self._has_link(record["filename"])]
+        self.src_records[:] = [record for record in self.src_records if record not in linked]
+        super().copy_files()
+        if linked:
+            students = printable(", ".join(record["username"] for record in linked))
+            self.fail(f"Not collected, as it holds a link: {students}. Ask them to submit again.")
+
+    def do_copy(self, src: str, dest: str, log: Any = None) -> None:
+        from bayeslabs.collect.filing import PLACEHOLDER
+
+        super().do_copy(src, dest, log)
+        if not any(Path(dest).glob("*.ipynb")):
+            Path(dest, PLACEHOLDER).mkdir()
+
+    def _has_link(self, name: str) -> bool:
+        folder = Path(self.inbound_path, name)
+        return folder.is_symlink() or any(path.is_symlink() for path in folder.rglob("*"))
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):
+    """nbgrader copies whatever pages there are, and calls that a success even if there are none."""
+
+    def copy_files(self) -> None:
+        super().copy_files()
+        course, lab = Course(self.coursedir, self.config), self.coursedir.assignment_id
+        try:
+            with Book(course, lab) as book:
+                submissions = book.submissions(self._through_exchange(book))
+                faults = {each.student: _fault_in_feedback(book, each) for each in submissions}
+        except CourseError as error:
+            self.fail(str(error))
+        if not submissions:
+            self.fail("No feedback was released, as none of this work came through the exchange.")
+        if lines := [printable(f"{who}: {fault}") for who, fault in faults.items() if fault]:
+            self.fail("\n".join(["Feedback was released, except as follows.", *lines]))
+
+    def _through_exchange(self, book: Book) -> list[str]:
+        pattern = self.coursedir.student_id or "*"
+        excluded = self.coursedir.student_id_exclude.split(",")
+        chosen = [s for s in book.students() if fnmatchcase(s, pattern) and s not in excluded]
+        sent = [
+            s for s in chosen if (book.course.folder("submitted", book.name, s) / SECRET).exists()
+        ]
+        if others := printable(", ".join(student for student in chosen if student not in sent)):
+            self.log.warning("Handed in another way, so cannot fetch feedback here: %s", others)
+        return sent
+
+
+def _fault_in_feedback(book: Book, submission: Submission) -> str:
+    from bayeslabs.pages.feedback import has_current_pages
+
+    again = "Generate feedback, and release it again."
+    if not any(book.course.folder("feedback", book.name, submission.student).glob("*.html")):
+        return f"No page. {submission.cause if submission.status is Status.ATTENTION else again}"
+    if submission.record.gradings and not has_current_pages(book, submission):
+        return f"The page that went out differs from the work and marks as they now stand. {again}"
+    return ""
 
 
 class Export(ExportPlugin):

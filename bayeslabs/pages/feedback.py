@@ -30,7 +30,7 @@ class Entry:
 
 def write_feedback(book: Book, submissions: Iterable[Submission]) -> dict[str, list[Path]]:
     """Each student's pages. Work that needs attention gets none, and loses any that it had."""
-    latest, written = book.lab.latest, dict[str, list[Path]]()
+    written: dict[str, list[Path]] = {}
     released: dict[str, dict[str, Notebook]] = {}
     for submission in submissions:
         release, student = submission.release, submission.student
@@ -39,15 +39,34 @@ def write_feedback(book: Book, submissions: Iterable[Submission]) -> dict[str, l
             continue
         if release.id not in released:
             released[release.id] = book.notebooks(release)
-        graded, digests = book.notebooks(submission.grading), submission.grading.files
-        files = book.files({n: key for n, key in digests.items() if not n.endswith(".ipynb")})
-        pages = {
-            f"{name}.html": page(submission, latest, name, graded.get(name, given), given, files)
-            for name, given in released[release.id].items()
-        }
+        pages, files = _pages(book, submission, released[release.id])
         folder = _replace_folder(book, student, pages | _for_exchange(book, student, pages, files))
         written[student] = [folder / name for name in pages]
     return written
+
+
+def has_current_pages(book: Book, submission: Submission) -> bool:
+    """Whether feedback/ holds the pages that would be written now."""
+    if submission.grading is None or submission.status is Status.ATTENTION:
+        return False
+    folder = book.course.folder("feedback", book.name, submission.student)
+    pages, _ = _pages(book, submission, book.notebooks(submission.release))
+    return pages.items() <= {(path.name, path.read_bytes()) for path in folder.glob("*.html")}
+
+
+def _pages(
+    book: Book, submission: Submission, released: Mapping[str, Notebook]
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """By name, and the files that stood beside the student's notebooks."""
+    assert submission.grading
+    latest, digests = book.lab.latest, submission.grading.files
+    graded = book.notebooks(submission.grading)
+    files = book.files({n: key for n, key in digests.items() if not n.endswith(".ipynb")})
+    pages = {
+        f"{name}.html": page(submission, latest, name, graded.get(name, given), given, files)
+        for name, given in released.items()
+    }
+    return pages, files
 
 
 def page(
