@@ -109,7 +109,13 @@ class Course:
         scripts = sysconfig.get_path("scripts")
         if scripts not in os.get_exec_path():
             os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
-        return Gradebook(self.gradebook_url(), self.directory.course_id)
+        url = self.gradebook_url()
+        gradebook = Gradebook(url, self.directory.course_id)
+        if self.directory.groupshared and url.get_backend_name() == "sqlite":
+            file = Path(str(url.database))
+            with suppress(PermissionError):  # another grader made it, and has shared it
+                file.chmod(file.stat().st_mode | 0o660)  # SQLite makes it 644 under any umask
+        return gradebook
 
     def set_permissions(self, step: str, lab: str, student: str = ".") -> None:
         """As nbgrader's own command for that step would."""
