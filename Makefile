@@ -3,7 +3,7 @@ PYTHON ?= python3
 ENV ?= .venv
 BIN = $(ENV)/bin
 
-.PHONY: demo test bench example
+.PHONY: demo test hub bench example
 
 demo: $(ENV)/.installed
 	"$(BIN)/python" -m demo demo-course
@@ -15,6 +15,10 @@ test: $(ENV)/.installed
 	"$(BIN)/bayeslabs" build --check
 	"$(BIN)/pytest" -q --nbval-lax --doctest-modules source helpers/reference.py
 	"$(BIN)/pytest" -q -n auto --dist worksteal
+
+# A real JupyterHub. It needs root, npm and /usr/bin/python3.
+hub: $(ENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" "$(BIN)/python" -B -m pytest -qx -p no:cacheprovider tests/hub/test_hub.py
 
 bench: $(ENV)/.installed
 	"$(BIN)/python" -m bench
