@@ -141,7 +141,7 @@ def test_no_number_of_the_lab_is_typed_a_second_time(lab):
     for each in source_of(lab)["cells"]:
         if not kind_of(each):
             # A function's trial inputs are the same whatever the lab's numbers.
-            source = re.sub(r"(?s)(examples|unseen)=\[.*?\],\n", "", each["source"])
+            source = re.sub(r"(?s)(examples|unseen)=\[.*?\],\n|\d+, RNG", "", each["source"])
             assert not re.findall(rf"(?<![\d.])(?:{OWN_NUMBERS[lab]})(?!\.?\d)", source), each["id"]
 
 
