@@ -4,12 +4,14 @@ import multiprocessing
 import os
 import shutil
 import statistics
+import tarfile
 import tempfile
 import time
 from datetime import datetime
 from pathlib import Path
 
 import pytest
+from markupsafe import escape
 
 from bayeslabs.grade.command import grade_class
 from bayeslabs.mark.claims import Claim
@@ -24,6 +26,7 @@ from demo.work import LAB1, bank, mistaken
 from tests import tiny_lab
 from tests.small_class import SLIP, WRITTEN, drawing, graded_class, ordinary_assignment
 from tests.support import cell, finished, give, insert_after, marks, new_cell, released, submit
+from tests.test_upgrade import FORMAT_1
 from tests.tiny_lab import TINY
 from tests.written_class import hand_in, keys_for, written_class
 
@@ -294,6 +297,21 @@ def test_code_and_tasks_of_an_ordinary_assignment_take_a_score(course):
     assert "Two marks for a plot." in desk.html and "my drawing" in desk.html
     desk.save({"score": "2", "comment": ""})
     assert marks(course, "ps")["ada"].total == 4.5
+
+
+def test_every_mark_of_an_upgraded_course_can_be_opened_with_its_files_cleared(tmp_path):
+    with tarfile.open(FORMAT_1 / "course.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    shutil.rmtree(tmp_path / "submitted")
+    desk, comments = desk_at(Course.open(tmp_path)), 0
+    for student, submission in desk.pile.submissions.items():
+        desk.student(student)
+        for position, mark in enumerate(submission.marks):
+            if mark.marker or mark.score is None:
+                desk.open(position)
+                assert escape(mark.comment) in desk.html
+                comments += bool(mark.comment)
+    assert comments
 
 
 def test_two_markers_with_one_login_get_a_notebook_each(course):

@@ -26,9 +26,6 @@ class Item(NamedTuple):
 class Pile:
     def __init__(self, book: Book, marker: str = "") -> None:
         self.book, self.marker = book, marker
-        self.submissions: dict[str, Submission] = {}
-        self.marks: dict[str, dict[str, Mark]] = {}  # by student, then by the question's id
-        self._unmarked: dict[str, list[Item]] = {}
         self._gists: dict[str, tuple[Grading | None, dict[str, Gist]]] = {}
         self._read_up_to = 0
         self.name = book.lab.name  # which refuses a lab that is not built
@@ -36,14 +33,19 @@ class Pile:
 
     def read_class(self) -> None:
         self._read_up_to, _ = self.book.changed_since(self._read_up_to)
-        self._keep(self.book.submissions())
+        everyone = self.book.submissions()
+        self.submissions: dict[str, Submission] = {}
+        self.marks: dict[str, dict[str, Mark]] = {}  # by student, then by the question's id
+        self._unmarked: dict[str, list[Item]] = {}
+        self._keep(everyone)
 
     def catch_up(self, *students: str) -> None:
         """Read what has been stored since, and these students' work in any case."""
         self._read_up_to, changed = self.book.changed_since(self._read_up_to)
-        if "" in changed:
+        if changed - self.submissions.keys():  # the lab has changed, or who is in the class
             self.read_class()
-        elif changed or students:
+            changed = set()
+        if changed or students:
             self._keep(self.book.submissions({*changed, *students}))
 
     def _keep(self, submissions: Iterable[Submission]) -> None:
