@@ -28,7 +28,7 @@ from tests.small_class import SLIP, WRITTEN, drawing, graded_class, ordinary_ass
 from tests.support import cell, finished, give, insert_after, marks, new_cell, released, submit
 from tests.test_upgrade import FORMAT_1
 from tests.tiny_lab import TINY
-from tests.written_class import hand_in, keys_for, written_class
+from tests.written_class import hand_in, written_class
 
 FIRST = WRITTEN[0]
 
@@ -366,33 +366,26 @@ def test_two_markers_with_their_own_logins(course):
     assert set(given) == {f"marker{user}" for user in users} and len(given) == 3 * len(WRITTEN) - 1
 
 
-def mark_everyone(course, everyone):
-    """As a marker who knows the keys. Returns the keys pressed on each screen."""
-    desk, last, presses, seconds = desk_at(course), {}, [], []
-    while item := on_screen(desk):
-        seen = desk.shown[item]
-        question = seen.mark.question
-        wanted = everyone[item.student][question.key]
-        comments = desk.pile.comments(item.question, seen.version)
-        keys = keys_for(wanted, len(question.scheme), last.get(question.key), comments)
-        presses += [len(keys)] + [0] * (len(desk.shown) - 1)
-        last[question.key], start = wanted, time.process_time()
-        tick(desk, *wanted.points, comment=wanted.comment)
+def mark_the_first(count, course, everyone):
+    """Returns the processor time from each Enter to the next screen."""
+    desk, done, seconds = desk_at(course), {}, []
+    while (item := on_screen(desk)) and len(seconds) < count:
+        key = desk.shown[item].mark.question.key
+        done |= {each: everyone[each.student][key] for each in desk.shown}
+        start = time.process_time()
+        tick(desk, *done[item].points, comment=done[item].comment)
         seconds.append(time.process_time() - start)
-    for student, submission in marks(course).items():
-        for mark in (mark for mark in submission.marks if mark.question.by_hand):
-            wanted = everyone[student][mark.question.key]
-            assert (mark.score, mark.comment) == (len(wanted.points), wanted.comment)
-    on_show = [count for count in presses if count]
-    print(f"{len(presses)} answers on {len(on_show)} screens, {statistics.mean(presses):.1f} keys")
-    print(f"each; {on_show.count(2) / len(on_show):.0%} of screens took two keys; the next answer")
-    print(f"took {statistics.median(seconds):.3f} s, and at most {max(seconds):.3f} s")
-    return on_show
+    found = {Item(s.student, m.question.id): m for s in marks(course).values() for m in s.marks}
+    for item, wanted in done.items():
+        assert (found[item].score, found[item].comment) == (len(wanted.points), wanted.comment)
+    return seconds
 
 
-def test_the_median_answer_takes_two_keys(built_course, tmp_path):
-    """CLASS=300 with pytest's -s prints the figures in docs/marking.md."""
+def test_a_varied_class_gets_the_marks_that_it_was_given(built_course, tmp_path):
+    """CLASS=300 with pytest's -s prints the time in docs/marking.md."""
     course = Course.open(shutil.copytree(built_course.root, tmp_path / "a course"))
-    everyone = written_class(int(os.environ.get("CLASS", 12)))
+    everyone = written_class(int(os.environ.get("CLASS", 4)))
     hand_in(course, everyone)
-    assert statistics.median(mark_everyone(course, everyone)) == 2
+    seconds = mark_the_first(60, course, everyone)
+    print(f"The next answer took {statistics.median(seconds):.3f} s; at most {max(seconds):.3f} s")
+    assert seconds

@@ -1,16 +1,19 @@
 """What the marking view decides, with no course and no browser."""
 
+import statistics
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bayeslabs.files import digest
 from bayeslabs.mark.alike import COMMENT_KEYS, Gist, nearest_first, saved_comments
 from bayeslabs.mark.entry import Refused, form_of, judged, scheme_edits
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.question import Point, Question
+from tests.written_class import SENTENCES, keys_for, written_class
 
 SCHEME = tuple(Point(name, 1 / 3, f"Says {name}.") for name in "abc")
 QUESTION = Question("nb", "q", "q", "Why?", 2, by_hand=True, scheme=SCHEME)
@@ -69,7 +72,7 @@ def test_only_what_was_changed_in_a_scheme_is_an_edit():
 
 def test_the_most_alike_answer_on_the_same_numbers_comes_next():
     def gist(version, words):
-        return Gist(version + words, version, words, words)
+        return Gist(version + words, version, words)
 
     waiting = {
         "resit": gist("b", "evidence is strong the"),
@@ -85,3 +88,28 @@ def test_a_much_used_comment_keeps_its_key_among_many_that_are_used_once():
     keys = saved_comments(replace(START, comment=text) for text in texts)
     assert keys["Sign."] == COMMENT_KEYS[1] and keys["Late."] and "Units." in keys
     assert sorted(filter(None, keys.values())) == list(COMMENT_KEYS)
+
+
+def keys_pressed(everyone, alike_together):
+    """For each different answer."""
+    for key, (points, _) in SENTENCES.items():
+        answers = {own[key].text: own[key] for own in everyone.values()}
+        waiting = {text: Gist(digest(text), "v", text) for text in answers}
+        shown, last, commented = None, None, []
+        while waiting:
+            shown = waiting.pop(nearest_first(waiting, shown if alike_together else None)[0])
+            yield keys_for(answers[shown.text], len(points), last, saved_comments(commented))
+            last = answers[shown.text]
+            commented += [replace(START, comment=last.comment)] if last.comment else []
+
+
+def test_the_median_answer_takes_two_keys():
+    """With pytest's -s, this prints the figures in docs/marking.md."""
+    everyone, repeats = written_class(300), {}
+    for alike_together in False, True:
+        pressed = list(keys_pressed(everyone, alike_together))
+        counts = [len(keys) for keys in pressed]
+        repeats[alike_together] = statistics.mean(keys[0] == "r" for keys in pressed)
+        print(f"{alike_together=}: {len(counts)} answers, mean {statistics.mean(counts):.1f} keys,")
+        print(f"{counts.count(2) / len(counts):.0%} in two, {repeats[alike_together]:.0%} by R")
+    assert statistics.median(counts) == 2 and repeats[True] > 2 * repeats[False]

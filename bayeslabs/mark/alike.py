@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from rapidfuzz import fuzz
@@ -29,7 +30,11 @@ class Gist:
     identity: str  # answers that share it deserve the same mark
     version: str
     text: str
-    words: str  # in alphabetical order, so that the order of sentences does not count
+
+    @cached_property
+    def words(self) -> str:
+        """In alphabetical order, so that the order of the sentences does not count."""
+        return " ".join(sorted(set(re.findall(r"\w+(?:\.\d+)?", self.text.casefold()))))
 
 
 def gist(submission: Submission, mark: Mark, work: Work) -> Gist:
@@ -50,8 +55,7 @@ def gist(submission: Submission, mark: Mark, work: Work) -> Gist:
     alone = submission.student if has_more or not mark.question.by_hand else ""
     version = submission.release.version
     identity = digest(repr([mark.question.id, version, mark.answer, results, alone]))[:16]
-    words = " ".join(sorted(set(re.findall(r"\w+(?:\.\d+)?", text.casefold()))))
-    return Gist(identity, version, text, words)
+    return Gist(identity, version, text)
 
 
 def nearest_first(waiting: Mapping[Key, Gist], last: Gist | None) -> list[Key]:
