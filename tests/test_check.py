@@ -66,8 +66,9 @@ def test_a_name_that_a_later_exercise_reuses_is_not_called_wrong(after):
 
 def test_an_assigned_title_is_told_to_use_set_title(after):
     cell = RIGHT["histogram"].replace('title="Waiting times", ', "") + 'hist_ax.title = "Waits"'
-    state, text = after("histogram", cell)
-    assert state == "wrong" and "`set_title(" in text and "does not show" not in text
+    for source in cell, cell + "\nplt.show()":
+        state, text = after("histogram", source)
+        assert state == "wrong" and "`set_title(" in text and "does not show" not in text
 
 
 def test_a_missing_or_damaged_rules_file_is_reported(after):

@@ -70,7 +70,9 @@ def test_every_exercise_and_every_named_mistake_is_tried_above(attempt, lab):
 
 
 def test_check_names_the_mistake_or_shows_a_worked_case(attempt):
-    said = attempt(LAB1, summary="x_sd = x.std()", f="def f(data, l0, l1):\n    return 7").said
+    said = attempt(
+        LAB1, summary="x_mean, x_sd = x.mean(), x.std()", f="def f(data, l0, l1):\n    return 7"
+    ).said
     assert "divides by n" in " ".join(said["summary"][1])
     assert "`f([1, 2, 4], 0.5, 0.2)` should give -1.29774, but yours gives 7." in " ".join(
         said["f"][1]
@@ -120,7 +122,7 @@ def test_a_function_that_knows_only_the_worked_examples_earns_nothing(attempt):
     lookup = "def f(data, l0, l1):\n    return {0.5: -1.29774, 0.25: -0.297397}.get(l0, 1.5)"
     made = attempt(LAB1, f=lookup)
     assert made.lost == {"f": 3}
-    assert "passes the examples in `check`, but not other inputs" in made.messages("f")
+    assert made.said["f"][0] == "right" and made.findings("f")[0].unseen
 
 
 def test_an_error_in_the_answer_is_given_once_as_the_reason(attempt):

@@ -20,14 +20,15 @@ def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
         return findings
     message, slip = stopped("Your cell", f"{error['ename']}: {error['evalue']}", answer.source)
     undefined = [f for f in findings if f.state == "blank"]
-    unexplained = [f for f in findings if f.state == "wrong" and not f.listed]
-    unexplained = [f for f in unexplained if slip or not f.named]
-    return [
-        replace(f, state="wrong", message=message, named=bool(slip), mistake=slip, value="")
-        if f in (undefined or unexplained[:1])
-        else f
-        for f in findings
-    ]
+    wrong = [f for f in findings if f.state == "wrong" and not f.listed]
+
+    def explained(finding: Finding) -> Finding:
+        if finding.named:  # such as a missing title, which may be the error's cause or its effect
+            return replace(finding, message=f"{finding.message} {message}")
+        named = replace(finding, named=bool(slip), mistake=slip, value="")
+        return replace(named, state="wrong", message=message)
+
+    return [explained(f) if f in (undefined or wrong[:1]) else f for f in findings]
 
 
 def given_overwriting(findings: list[Finding], overwritten: Collection[str]) -> list[Finding]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from . import history
 from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in
-from .stopping import has_code_below_raise, stopped
+from .stopping import SYNTAX_ERRORS, has_code_below_raise, stopped
 from .work import Namespace, Work
 
 HELPERS = Path(__file__).parents[2] / "helpers"
@@ -193,7 +193,9 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     last = history.runs[-1] if history.runs else None
     is_passed = state in ("right", "form")
     if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
-        return "wrong", [stopped("Your cell", answer.error, answer.source)[0]]
+        has_run = state == "wrong" and not answer.error.startswith(SYNTAX_ERRORS)
+        so_far = [line for line in lines[:1] if has_run and "is not defined" not in line]
+        return "wrong", [stopped("Your cell", answer.error, answer.source)[0], *so_far]
     if last and last.reached_stub and is_passed and exercise["parts"]:
         return state, [*lines, "You can delete the `raise` line now."]
     if last and last.reached_stub:
