@@ -81,6 +81,10 @@ def test_a_moodle_term(me):
     }
     me.run("adjust", TINY, "why", "--student", ADA, "--score", "3", "--reason", "Said in class")
     assert me.totals()[ADA] == "6"
+    me.run("group", TINY, ADA, BO)
+    me.run("group", TINY, ADA, BO, "--undo")
+    me.run("excuse", OTHER, BO)
+    assert me.final()[BO][1:3] == ["excused", "0"] and me.totals()[ADA] == "6"
     assert f"Is it {BO}" in me.run("excuse", TINY, "Bo Example", code=1)
 
 

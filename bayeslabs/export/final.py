@@ -1,8 +1,9 @@
 """The final sheet: a row for each student, a column for each lab, and the course total."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from bayeslabs import CourseError
@@ -33,8 +34,8 @@ class Column:
             return "excused" if entry.place.is_excused else "unmarked"
         if not entry.place.participants and (self.unlinked or IS_FOR_ONE_LAB(person.id)):
             return "unknown"
-        due = entry.place.extension or self.due
-        return "not due" if due and due > datetime.now(UTC) else "missing"
+        dates = filter(None, [self.due, entry.place.extension, entry.place.granted])
+        return "not due" if any(due.timestamp() > time.time() for due in dates) else "missing"
 
 
 def write_final_sheet(course: Course, path: Path) -> list[str]:

@@ -115,7 +115,8 @@ class Roster:
         return self.places.get(person) or Place()
 
     def with_places(self, changed: Mapping[str, Place]) -> "Roster":
-        return Roster(self.people, {**self.places, **changed})
+        places, empty = {**self.places, **changed}, Place()
+        return Roster(self.people, {who: p for who, p in places.items() if p != empty})
 
     def members(self, person: str) -> list[str]:
         """Their group, or just them."""
@@ -150,6 +151,7 @@ class Roster:
         by_id = {submission.student: submission for submission in submissions}
         handed_in = self.hand_ins(by_id)
         expected = [who for who in [*self.people, *self.places] if not self.person(who).left]
+        expected += [who for who, place in self.places.items() if place.is_excused]
         entries = []
         for who in sorted({*handed_in, *expected}):
             person, own = self.person(who), [by_id[each] for each in handed_in.get(who, [])]

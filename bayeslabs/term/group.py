@@ -15,7 +15,7 @@ def run(course: Course, lab: str, students: list[str], undo: bool) -> int:
         unowned = [who for who in named if who in every and _is_nobody(roster, who)]
         members = [who for who in named if who not in unowned] or named
         # A name that is in use would draw in those who still have it.
-        name = "group of " + ", ".join(sorted(members)) if members[1:] else ""
+        name = "group " + "+".join(sorted(members)) if members[1:] else ""
         places = {}
         for who in members:
             filed = tuple(dict.fromkeys([*roster.place(who).filed, *unowned]))

@@ -7,7 +7,7 @@ from bayeslabs import CourseError, printable
 from bayeslabs.model.roster import Entry, Place, Roster
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from bayeslabs.store.enrolment import editing
+from bayeslabs.store.enrolment import editing, linked
 from bayeslabs.store.roster import write_roster
 
 # Gives the new places, from the people who were named.
@@ -22,7 +22,7 @@ def change_places(course: Course, lab: str, students: list[str], change: Change)
         with editing(book, students=[]) as before:
             people = [who for name in students for who in _named(before, every, name)]
             changed = change(book, before, list(dict.fromkeys(people)))
-            roster = before.with_places(changed)
+            roster = linked(book, before.with_places(changed))
             write_roster(book.ledger, lab, roster)
         touched = {member for who in changed for r in (before, roster) for member in r.members(who)}
         hand_ins = [
