@@ -6,6 +6,7 @@ import json
 import shutil
 import zipfile
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from bayeslabs.build.command import build
@@ -38,7 +39,9 @@ POLICY = {"timezone": "Europe/Berlin", "due": {TINY: "2026-03-02 17:00"}, "perce
 
 class Instructor:
     def __init__(self, course, monkeypatch):
-        def in_turn(setting, folders, _workers):  # this process's fork server is warm
+        def in_turn(setting, folders, _workers):  # with the same limits, one fork server does all
+            limits = replace(setting.limits, private=(str(course.root.parents[1]),))
+            setting = replace(setting, limits=limits)
             yield [grade_submission(setting, student, each) for student, each in folders.items()]
 
         monkeypatch.setattr(grading, "in_batches", in_turn)

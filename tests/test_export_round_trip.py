@@ -12,7 +12,7 @@ from nbconvert import HTMLExporter
 from bayeslabs.cli import main
 from bayeslabs.notebooks import cells
 from demo.downloads import canvas_download
-from demo.work import LAB2
+from demo.work import LAB2, filled, right_answers
 from labkit.handing_in import embedding, pdf
 from tests.support import released
 
@@ -32,12 +32,8 @@ SYSTEMS = {
 
 def hand_ins(course):
     """Five forms of the right code with no written answers, then a scan."""
-    solved = nbformat.read(course.folder("source", LAB) / f"{LAB}.ipynb", 4)
-    answers = {cells.grade_id(c): c.source for c in solved.cells if cells.is_answer(c)}
-    work = nbformat.read(course.folder("release", LAB) / f"{LAB}.ipynb", 4)
-    for cell in work.cells:
-        if cells.is_answer(cell) and cell.cell_type == "code":
-            cell.source = answers[cells.grade_id(cell)]
+    code = {key: text for key, text in right_answers(LAB).items() if "conclusion" not in key}
+    work = nbformat.from_dict(filled(released(course), code))
     folder = io.BytesIO()
     with zipfile.ZipFile(folder, "w") as archive:
         archive.writestr(f"{LAB}/{LAB}.ipynb", nbformat.writes(work))
