@@ -396,6 +396,8 @@ sys.exit(sum(main(line.split()) for line in sys.argv[1:]))
 
 def test_what_runs_no_student_code_needs_no_posix_module(me):
     me.hand_in({"ada_101_900_": 3})
+    # Windows has its own locks. Here filelock falls back on one that is held while its file exists.
+    Path(".bayeslabs.lock").unlink()
     lines = [
         f"roster {gradebook({101: 'Zoë', 102: '李'})}",
         "roster",
@@ -404,6 +406,11 @@ def test_what_runs_no_student_code_needs_no_posix_module(me):
     lines += [f"group {TINY} 101 102", f"late {TINY} 101 --waive", f"excuse {TINY} 102", "status"]
     lines += [f"export {TINY} --canvas gradebook.csv --to filled.csv", "export --to final.csv"]
     environment = os.environ | {"PYTHONIOENCODING": "cp1252", "USERNAME": "instructor"}
-    done = subprocess.run([sys.executable, "-c", WITHOUT_POSIX, *lines], env=environment, stderr=-1)
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_POSIX, *lines],
+        env=environment,
+        stderr=subprocess.PIPE,
+        timeout=300,
+    )
     assert done.returncode == 0, done.stderr
     assert filled("Tiny (41)")[1:] == ["30", "EX"]
