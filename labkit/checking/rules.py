@@ -13,6 +13,7 @@ from . import plots  # noqa: F401  (so that `from_json` knows its patterns)
 from .conditions import evaluate, names_in
 from .forms import Form
 from .patterns import Condition, Pattern
+from .samples import Constant
 from .stopping import stopped
 from .values import MISFITS, Plain, as_plain, show, without_labels
 from .work import Unavailable, Work
@@ -110,7 +111,7 @@ def _suspects(rule: Rule, value: Plain, work: Work) -> tuple[str, ...]:
     """The first listed mistake that fits, and any others that give just the same value."""
     fitting = [said for said, pattern in rule.mistakes.items() if fits(pattern, value, work)]
     if rule.form.kind == "sample" and rule.form.problem(value):  # a few draws fit any distribution
-        fitting = [said for said in fitting if not rule.mistakes[said].is_one_value]
+        fitting = [said for said in fitting if isinstance(rule.mistakes[said], Constant)]
     if fitting and rule.mistakes[fitting[0]].is_one_value:
         return tuple(said for said in fitting if rule.mistakes[said].is_one_value)
     return tuple(fitting[:1])

@@ -97,8 +97,10 @@ def _diagnose_each(
         if diagnosis := next(filter(None, carried), None):
             found[position] = diagnosis
         elif not any(_may_cause(miss_of(p), miss, p in wanted) for p in missed_before):
-            found |= {position: known} if (known := _read_off(miss)) else {}
-            found |= {position: known} if (known := _searched(miss, judged, stated)) else {}
+            if diagnosis := _ignored_argument(miss):
+                found[position] = diagnosis
+            if diagnosis := _truncated(miss) or _searched(miss, judged, stated):
+                found[position] = diagnosis
 
 
 def _may_cause(earlier: Miss, miss: Miss, was_unexplained: bool) -> bool:
@@ -226,8 +228,8 @@ def _misnamed(miss: Miss, subjects: list[str]) -> Diagnosis | None:
     return None
 
 
-def _read_off(miss: Miss) -> Diagnosis | None:
-    """What the code shows by itself. It stands if no edit says more."""
+def _ignored_argument(miss: Miss) -> Diagnosis | None:
+    """This stands unless an edit says more."""
     last = miss.statements[-1] if miss.statements else None
     if isinstance(last, ast.FunctionDef) and (unused := unused_parameters(last)):
         said = f"`{last.name}` never uses the {_listed(unused)} that it is given."
@@ -236,6 +238,11 @@ def _read_off(miss: Miss) -> Diagnosis | None:
         ]
         said += f" It takes {_listed(outside)} from the cells above." if outside else ""
         return Diagnosis(miss.name, said, "A function ignores an argument.")
+    return None
+
+
+def _truncated(miss: Miss) -> Diagnosis | None:
+    last = miss.statements[-1] if miss.statements else None
     value = miss.rehearsal.names.get(miss.name)
     is_filled_in = isinstance(last, ast.For) and f"{miss.name}[" in ast.unparse(last)
     is_whole = isinstance(value, np.ndarray) and value.dtype.kind == "i"
