@@ -87,6 +87,9 @@ IN_ERROR = {
     r"'Text' object is not callable|'Axes' object has no attribute '(title|[xy]label|[xy]lim)'": (
         "On an Axes these begin with `set_`: `set_title`, `set_xlabel`, `set_ylabel`, `set_ylim`."
     ),
+    r"'str' object has no attribute '[gs]et_": (
+        "A title or label was assigned with `=`. Call `set_title(...)`, and draw the plot again."
+    ),
     r"'str' object is not callable": (
         "A function was replaced by text, as in `plt.title = ...`. Restart the kernel, and call it."
     ),
