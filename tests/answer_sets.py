@@ -38,7 +38,7 @@ from labkit.checking.work import Namespace
 from labkit.diagnosing import misses
 from tests.judging import _built
 
-SECONDS_AN_ENTRY = 120
+SECONDS_AN_ENTRY = 60  # of processor time
 
 
 class Kernel(Namespace):
@@ -85,9 +85,9 @@ class Branching(running.Runner):
         for entry in self.entries if is_answer(cell) else ():
             if entry["key"] == grade_id(cell):
                 if not (child := os.fork()):
-                    signal.alarm(SECONDS_AN_ENTRY)
+                    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_AN_ENTRY)
                     self.entry, cell["source"] = entry, entry["code"].strip("\n")
-                    misses.SECONDS *= 10 if self.is_patient and "told" in entry else 1
+                    misses.SECONDS *= 3 if self.is_patient and "told" in entry else 1
                     break
                 os.waitpid(child, 0)
         return super()._take_step(cell)
