@@ -92,6 +92,9 @@ class Branching(running.Runner):
                 os.waitpid(child, 0)
         return super()._take_step(cell)
 
+    def _second_run(self, folder):
+        """It could change only the exercises after an entry's."""
+
     def _judge_exercise(self, test, waiting):
         if self.entry:  # first, as the student would
             self.session.run(f"check({self.entry['key']!r})")
