@@ -22,6 +22,7 @@ from labkit.checking.work import Namespace
 from labkit.diagnosing import misses, program
 from labkit.diagnosing.errors import explain
 from tests import tiny_lab
+from tests.judging import attempt
 from tests.support import grade_one, new_cell
 from tests.test_check import after  # noqa: F401
 
@@ -243,6 +244,15 @@ def test_grading_names_a_slip_in_any_lab_and_marks_it_the_same(tiny):
     assert "gives the largest value, where the question needs a sum" in slipped.messages("total")
     assert [outcome.findings("total")[0].named for outcome in (slipped, unexplained)] == [1, 0]
     assert slipped.scores == unexplained.scores
+
+
+def test_a_slip_in_a_function_is_named_after_a_wrong_value_that_it_does_not_use(built_course):
+    answers = {
+        "simple_setup": "l0, l1, n, S = 0.5, 0.7, len(x), x.sum()",
+        "f": "def f(data, l0, l1):\n    return 2 * (n * np.log(l1 / l0) - (l1 - l0) * sum(data))\n"
+        "print(f(x, l0, l1))",
+    }
+    assert "`n` comes from the cells above" in attempt(built_course, LAB1, answers).messages("f")
 
 
 def test_check_does_not_blame_right_code_for_an_earlier_mistake(after):  # noqa: F811

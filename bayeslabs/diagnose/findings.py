@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bayeslabs.expect.judge import Judge
+from bayeslabs.expect.parts import FunctionPart
 from bayeslabs.model.finding import Finding
 from bayeslabs.sandbox.session import Session
 from labkit.checking.rules import Outcome
@@ -12,14 +13,21 @@ from labkit.diagnosing.asking import Told, ask, worded
 
 
 def diagnose_misses(
-    judge: Judge, findings: Sequence[Finding], session: Session, stated: list[float]
+    judge: Judge,
+    findings: Sequence[Finding],
+    session: Session,
+    stated: list[float],
+    has_wrong_inputs: bool,
 ) -> list[Told]:
-    """Ask while the student's process is as the exercise left it."""
+    """Ask while the student's process is as the exercise left it.
+
+    With wrong inputs only functions are diagnosed, since the test gives those their inputs.
+    """
     outcomes = [
         replace(compared.conclusion, mistake=finding.mistake)
-        if _is_lost(finding)
+        if _is_lost(finding) and (isinstance(part, FunctionPart) or not has_wrong_inputs)
         else Outcome("right")
-        for compared, finding in zip(judge.compared, findings, strict=True)
+        for part, compared, finding in zip(judge.parts, judge.compared, findings, strict=True)
     ]
     parts = [compared.rules for compared in judge.compared]
     return ask(parts, outcomes, partial(session.diagnose, stated=stated))

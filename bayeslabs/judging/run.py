@@ -185,16 +185,19 @@ class Runner:
             exercise.relies_on = frozenset[str]().union(*(step.relies_on for step in steps))
             if exercise.missed and self._can_diagnose(exercise):
                 stated = stated_numbers(self.result.notebook["cells"], test)
-                self.diagnoses[name] = diagnose_misses(self.judge, findings, self.session, stated)
+                self.diagnoses[name] = diagnose_misses(
+                    self.judge, findings, self.session, stated, bool(exercise.relies_on)
+                )
         self.result.findings[name] = findings
         self._record(exercise)
         # `b - a` can be right while both are wrong, so only a bare name is cleared.
         self.reliance.note_right({part.subject for part in self.judge.parts} - exercise.missed)
 
     def _can_diagnose(self, exercise: Exercise) -> bool:
-        """Not after a fault; nor on top of a wrong answer, which an edit could only make up for."""
+        """Not after a fault; nor on top of a wrong function, which an edit could make up for."""
         steps = exercise.steps + exercise.mending
-        return not exercise.relies_on and not any(step.faulted for step in steps)
+        calls_a_wrong_one = exercise.relies_on & self.reliance.read_when_called.keys()
+        return not calls_a_wrong_one and not any(step.faulted for step in steps)
 
     def _judge_with_mending(self, exercise: Exercise, waiting: list[Cell]) -> Judge:
         """Students often mend an answer in new cells below the check. The better result counts."""
