@@ -213,3 +213,16 @@ def test_without_confinement_build_works_and_grading_needs_the_setting(course):
         config.write("c.Bayeslabs.confine = False\n")
     assert without_landlock(course, "grade", LAB1).returncode == 0
     assert marks(course)["ada"].so_far == 34
+
+
+def test_the_memory_of_several_processes_is_added_up_but_what_they_share_is_not(limits):
+    source = (
+        "import numpy, os, time\n"
+        "for _ in range(4):\n"
+        "    if not os.fork():\n"
+        "        held = numpy.ones({}); time.sleep(0.5); os._exit(0)\n"
+        "for _ in range(4): os.wait()"
+    )
+    with closing(Session({}, 1, replace(limits, memory_mb=400))) as session:
+        assert session.run("shared = b'x' * 100 * 2**20\n" + source.format(1)).fault == ""
+        assert "400 MB" in session.run(source.format(2**24).replace("0.5", "30")).fault
