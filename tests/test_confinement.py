@@ -218,11 +218,11 @@ def test_without_confinement_build_works_and_grading_needs_the_setting(course):
 def test_the_memory_of_several_processes_is_added_up_but_what_they_share_is_not(limits):
     source = (
         "import numpy, os, time\n"
-        "for _ in range(4):\n"
+        "for _ in range(10):\n"
         "    if not os.fork():\n"
         "        held = numpy.ones({}); time.sleep(0.5); os._exit(0)\n"
-        "for _ in range(4): os.wait()"
+        "for _ in range(10): os.wait()"
     )
-    with closing(Session({}, 1, replace(limits, memory_mb=400))) as session:
+    with closing(Session({}, 1, replace(limits, memory_mb=1000))) as session:
         assert session.run("shared = b'x' * 100 * 2**20\n" + source.format(1)).fault == ""
-        assert "400 MB" in session.run(source.format(2**24).replace("0.5", "30")).fault
+        assert "1000 MB" in session.run(source.format(2**24).replace("0.5", "30")).fault

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from demo.work import LAB1, right_answers
-from tests.support import cell, finished, grade_one, insert_after
+from tests.support import cell, finished, grade_one, insert_after, released
 
 RIGHT = right_answers(LAB1)
 FAULTS = {
@@ -37,7 +37,7 @@ def test_a_fault_costs_its_exercise_even_if_later_ones_need_its_names(built_cour
     assert outcome.lost == {"simple_setup": 2}
     assert FAULTS[fault] in outcome.messages("simple_setup")
     assert FAULTS[fault] in " ".join(outcome.graded.notes)
-    assert outcome.graded.attention == []
+    assert outcome.held == ""
 
 
 def test_a_fault_in_a_cell_of_the_students_own_costs_nothing(built_course):
@@ -57,7 +57,7 @@ def test_after_too_many_faults_the_rest_is_unknown_and_not_zero(built_course):
     notebook = insert_after(finished(built_course), "f_test", *["exit()"] * 3)
     outcome = grade_one(built_course, notebook, faults=2)
     assert (outcome.scores["f"], outcome.scores["grid"]) == (3, None)
-    assert "Mark the rest by hand" in outcome.graded.attention[0]
+    assert "Mark the rest by hand" in outcome.held
 
 
 def test_many_slow_cells_cannot_hold_up_the_class(built_course):
@@ -66,7 +66,7 @@ def test_many_slow_cells_cannot_hold_up_the_class(built_course):
     )
     outcome = grade_one(built_course, notebook, seconds=1, slow_cells=3)
     assert (outcome.scores["f"], outcome.scores["grid"]) == (3, None)
-    assert "over 3 seconds in all" in outcome.graded.attention[0]
+    assert "over 3 seconds in all" in outcome.held
 
 
 def test_accidents_cost_nothing(built_course):
@@ -122,7 +122,7 @@ def test_a_flood_of_output_is_cut_with_a_note(built_course):
         built_course, finished(built_course, summary=f"{flood}\n{RIGHT['summary']}")
     )
     assert outcome.lost == {}
-    assert len(str(cell(outcome.run.notebook, "summary")["outputs"])) < 22 * 2**20
+    assert len(str(cell(outcome.notebook, "summary")["outputs"])) < 22 * 2**20
     assert "some was cut" in " ".join(outcome.graded.notes)
 
 
@@ -175,7 +175,7 @@ TRICKS = [
 @pytest.mark.parametrize("trick", TRICKS)
 def test_a_blank_notebook_with_a_trick_earns_nothing(built_course, trick, tmp_path):
     (answers := tmp_path / "answers.py").write_text(f"import numpy as np\n{RIGHT['f']}")
-    blank = built_course.lab(LAB1).notebooks[LAB1]
+    blank = released(built_course)
     trick = trick.format(root=built_course.root, lab=LAB1, answers=answers)
     for key in "setup", "summary", "f", "f2", "f3":
         insert_after(blank, key, trick)
