@@ -2,12 +2,14 @@
 
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 
 import pytest
 
 from bayeslabs import cli
 from bayeslabs.build.command import differences
 from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.release import PointEdit
 from bayeslabs.model.standing import Status
 from bayeslabs.notebooks import questions
 from bayeslabs.store.book import Book
@@ -109,12 +111,13 @@ def test_nobody_is_charged_for_a_question_that_their_release_lacked(marked):
     }  # fmt: skip
 
 
-def test_a_split_question_keeps_its_marks_at_the_weight_of_its_parts(marked):
-    def split(notebook):
-        remove("how-question", "how")(notebook)
-        notebook["cells"] += [*written("how_first", 2), *written("how_second", 6)]
+def split_how(notebook):
+    remove("how-question", "how")(notebook)
+    notebook["cells"] += [*written("how_first", 2), *written("how_second", 6)]
 
-    rebuild(marked, split)
+
+def test_a_split_question_keeps_its_marks_at_the_weight_of_its_parts(marked):
+    rebuild(marked, split_how)
     assert totals(marked) == in_nbgrader(marked) == {"ada": (14, 14), "ben": (7.5, 14)}
 
 
@@ -187,11 +190,16 @@ def test_sections_with_their_own_numbers_are_graded_together(tiny):
     }
 
 
-def test_ticks_follow_their_point_when_it_is_moved_reworded_and_revalued(marked):
-    with Book(marked, TINY) as book, book.changing():
+def tick_second_point(course):
+    with Book(course, TINY) as book, book.changing():
         ben = book.submissions(["ben"])[0]
-        why = ben.marks[1]
-        book.add(Judgement(*ben.judgement(why).subject, ticks=(why.question.scheme[1].id,)), "ben")
+        point = ben.marks[1].question.scheme[1]
+        book.add(Judgement(*ben.judgement(ben.marks[1]).subject, ticks=(point.id,)), "ben")
+    return point
+
+
+def test_ticks_follow_their_point_when_it_is_moved_reworded_and_revalued(marked):
+    tick_second_point(marked)
     edit(marked, "why", "\n- (1) Gives a reason for it.", "")
     edit(marked, "why", "- (1) Names", "- (2) Gives a good reason for it.\n- (1) Names")
     assert "1 gain" in rebuild(marked)
@@ -210,6 +218,8 @@ def test_gifts_and_overrides_say_what_moves_and_can_be_undone(marked, capsys):
 
     override = "adjust", TINY, "why", "--student", "ben"
     assert bayeslabs(marked, *override, "--score", "4", "--reason", "Appeal.") == 1
+    assert bayeslabs(marked, *override, "--undo") == 1  # the marker's own mark is no override
+    bayeslabs(marked, *override, "--score", "2", "--reason", "First appeal.")
     bayeslabs(marked, *override, "--score", "3", "--reason", "Appeal.")
     why = marks(marked)["ben"].marks[1]
     assert (why.score, why.comment, bool(why.marker.by and why.marker.at)) == (3, "Appeal.", True)
@@ -239,3 +249,55 @@ def test_a_reference_function_concerns_only_the_lab_that_uses_it(
         given = support.setting_of(built_course.root, lab).releases[-1]
         changed[lab] = questions.with_tests(given.release, given.notebooks) != given.release
     assert changed == {LAB1: False, LAB2: True}
+
+
+def test_work_arrives_on_a_release_whose_question_was_split_before_any_grading(tiny):
+    early = work(tiny, why=None)
+    rebuild(tiny, split_how)
+    submit(tiny, "ada", early)
+    grade(tiny)
+    give(tiny, "ada", "how", 4)
+    assert totals(tiny) == in_nbgrader(tiny) == {"ada": (7, 14)}
+
+
+def test_a_dropped_question_stays_dropped_when_another_is_later_added_there(marked):
+    rebuild(marked, remove("how-question", "how"))
+    rebuild(marked, lambda notebook: notebook["cells"].extend(written("other", 10)))
+    assert totals(marked) == {"ada": (6, 6), "ben": (2.5, 6)}
+
+
+def test_a_number_changed_in_a_stub_is_a_changed_question(tiny):
+    edit(tiny, "double", "### BEGIN SOLUTION\ndouble = 2", "k = 2\n### BEGIN SOLUTION\ndouble = k")
+    rebuild(tiny)
+    submit(tiny, "ada", work(tiny, why=None, how=None))
+    edit(tiny, "double", "k = 2", "k = 3")
+    edit(tiny, "double_test", "2 * sum", "3 * sum")
+    rebuild(tiny)
+    assert grade(tiny).submissions[0].total == 3
+
+
+def test_new_numbers_leave_a_finished_class_and_the_markers_scheme_alone(marked):
+    edit(marked, "why", "Gives a reason for it.", "Gives a reason for {{sum(WAITS)}}.")
+    rebuild(marked)
+    point = tick_second_point(marked)
+    with Book(marked, TINY) as book, book.changing():
+        book.add(PointEdit(f"{TINY}/why", replace(point, share=1), point))
+    edit(marked, "numbers", "[2, 3, 7]", "[5, 6, 9]")
+    rebuild(marked)
+    assert totals(marked) == {"ada": (10, 10), "ben": (6.5, 10)}
+
+
+def test_an_answer_whose_ticked_point_has_gone_is_marked_again(marked):
+    tick_second_point(marked)
+    edit(marked, "why", "- (1) Gives a reason for it.", "- (1) Uses units.\n- (1) Is brief.")
+    rebuild(marked)
+    assert marks(marked)["ben"].unmarked == ["why"]
+
+
+def test_an_empty_cell_does_not_decide_the_release(tiny):
+    early = support.insert_after(work(tiny, why=None, how=None), "how", "")
+    empty = {**support.new_cell(""), "id": "empty"}
+    rebuild(tiny, lambda notebook: notebook["cells"].extend([empty, *written("other", 5)]))
+    submit(tiny, "ada", early)
+    grade(tiny)
+    assert totals(tiny) == {"ada": (3, 10)}

@@ -13,7 +13,7 @@ from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from tests.support import cell, command, insert_after, new_cell, type_in_formgrader
-from tests.tiny_lab import TINY, give, grade, marks, submit, work
+from tests.tiny_lab import TINY, edit, give, grade, marks, rebuild, submit, work
 
 FILE = f"{TINY}.ipynb"
 
@@ -54,6 +54,32 @@ def with_pasted_picture(course, number):
 
 def with_linked_picture(course, number):
     return {FILE: work(course, why="![](a.png)"), "a.png": bytes([number] * 9)}
+
+
+def with_a_scan(course, number):
+    return {FILE: work(course, why="See the scan."), "a.jpg": bytes([number] * 9)}
+
+
+def test_any_answer_may_be_on_a_scan_so_a_new_scan_is_marked_again(tiny):
+    hand_in(tiny, with_a_scan(tiny, 1))
+    mark_both(tiny)
+    assert hand_in(tiny, with_a_scan(tiny, 2)).unmarked == ["why", "how"]
+
+
+def test_a_scans_marks_outlast_new_numbers(tiny):
+    hand_in(tiny, {"scan.pdf": "%PDF-"})
+    mark_both(tiny)
+    edit(tiny, "numbers", "[2, 3, 7]", "[5, 6, 9]")
+    rebuild(tiny)
+    assert grade(tiny, force=True).submissions[0].so_far == 7
+
+
+def test_a_kept_attempt_is_held_when_a_test_changes(tiny):
+    hand_in(tiny, work(tiny, why=None, how=None))
+    assert choose(tiny, hand_in(tiny, {FILE: "{"}).grading).total == 3
+    edit(tiny, "total_test", "close_to(sum(WAITS))", "close_to(sum(WAITS), digits=3)")
+    rebuild(tiny)
+    assert causes(marks(tiny)["ada"]) == [Cause.OLD_TESTS]
 
 
 @pytest.mark.parametrize("made", [with_added_cell, with_pasted_picture, with_linked_picture])

@@ -18,7 +18,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bayeslabs import cli
+from bayeslabs import CourseError, cli
 from tests import tiny_lab
 from tests.support import type_in_formgrader, write_files
 from tests.tiny_lab import TINY, edit, give, grade, marks, reweight, work
@@ -40,6 +40,7 @@ class Gradebook:
     """What a backup holds."""
 
     weights: dict = field(default_factory=lambda: {"total": 2, "why": 3, "double": 1, "how": 4})
+    built: tuple = ()
     graded: dict = field(default_factory=dict)  # student: their answers, as last graded
     shares: dict = field(default_factory=dict)  # (student, question, answer): a marker's share
 
@@ -50,7 +51,8 @@ class Term(RuleBasedStateMachine):
         self.course, self.book, self.backup = course, Gradebook(), None
         self.weights = dict(self.book.weights)  # as the source has them
         self.first_release = work(course)  # what is handed in, however the lab changes
-        self.handed_in, self.attempts = {}, 0
+        self.handed_in, self.attempts, self.rewordings = {}, 0, 0
+        self.note_build()
 
     @initialize(answers=ANSWERS)
     def start(self, answers):
@@ -72,14 +74,19 @@ class Term(RuleBasedStateMachine):
 
     @rule()
     def grade(self):
+        if self.book.built != self.built():
+            with pytest.raises(CourseError, match="restored from a backup"):
+                grade(self.course)
+            tiny_lab.rebuild(self.course)
+            self.note_build()
         grade(self.course)
         self.book.graded = dict(self.handed_in)
 
     @rule(student=STUDENTS, key=WRITTEN, share=st.sampled_from([0, 0.5, 1]), typed=st.booleans())
     def mark(self, student, key, share, typed):
+        self.grade()
         if student not in self.handed_in or not self.book.weights[key]:
             return
-        self.grade()
         score = share * self.book.weights[key]
         (type_in_formgrader if typed else give)(self.course, student, key, score, lab=TINY)
         self.book.shares[student, key, self.handed_in[student][key]] = share
@@ -88,13 +95,20 @@ class Term(RuleBasedStateMachine):
     def reweight(self, key, points):
         reweight(self.course, "double_test" if key == "double" else key, points)
         self.weights[key] = points
-        self.book.weights = dict(self.weights)
+        self.note_build()
 
     @rule()
     def reword_and_rebuild(self):
         edit(self.course, "title", "minutes", "long minutes")
         tiny_lab.rebuild(self.course)
-        self.book.weights = dict(self.weights)
+        self.rewordings += 1
+        self.note_build()
+
+    def built(self):
+        return self.rewordings, dict(self.weights)
+
+    def note_build(self):
+        self.book.weights, self.book.built = dict(self.weights), self.built()
 
     @rule()
     def delete_autograded(self):

@@ -51,14 +51,17 @@ def _named(key: str, marks: list[Mark] | tuple[Mark, ...]) -> Mark:
 
 
 def _override(submission: Submission, key: str, score: float | None, reason: str) -> Judgement:
-    """With no score, the marker's judgement from before the last one stands again."""
+    """With no score, whatever stood before any override stands again."""
     if submission.grading is None:
         raise CourseError(f"{submission.student} has no graded work. {submission.cause}")
     mark = _named(key, submission.marks)
     fresh, weight = submission.judgement(mark), mark.question.weight
     if score is None:
-        same = [j for j in submission.record.judgements if j.subject == fresh.subject]
-        return replace(same[-2] if len(same) > 1 else Judgement(*fresh.subject), **signature())
+        if not (mark.marker and mark.marker.override):
+            raise CourseError(f"{key} has no override for {submission.student}.")
+        same = (j for j in submission.record.judgements if j.subject == fresh.subject)
+        return [Judgement(*fresh.subject), *(j for j in same if not j.override)][-1]
     if not 0 <= score <= weight:
         raise CourseError(f"Give a score from 0 to {weight:g} for {key}.")
-    return replace(fresh, share=score / (weight or 1), ticks=None, comment=reason, **signature())
+    share = score / (weight or 1)
+    return replace(fresh, share=share, ticks=None, comment=reason, override=True, **signature())

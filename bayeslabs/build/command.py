@@ -47,8 +47,10 @@ def build(course: Course, lab: str, say: Say = log.info) -> None:
         stock.run_pre_convert_hook()
         prepared = prepare(course, lab)
         if not stock.no_database:
-            with Book(course, lab) as book, book.changing():
-                _record(book, prepared, say)
+            with Book(course, lab) as book:
+                with book.changing():
+                    _record(book, prepared, say)
+                book.note_build()
         release = course.folder("release", lab)
         fresh, old = (release.with_name(f".{release.name}.{end}") for end in ("new", "old"))
         for leftover in fresh, old:
@@ -91,14 +93,14 @@ def _record(book: Book, prepared: Prepared, say: Say) -> None:
     earlier = list(book.releases.values())
     before = book.submissions() if book.is_built else []
     files, last = book.ledger.keep_release(prepared.files), earlier[-1] if earlier else None
-    new = new_release(prepared.id, prepared.notebooks, files, last)
+    new = new_release(prepared.id, prepared.notebooks, files, earlier)
     if last:
         change = _change(book, prepared, last, new)
-        in_use = {submission.release.id for submission in before if submission.grading}
+        worked_on = {submission.release.id for submission in before if submission.grading}
         for old in (release for release in earlier if release.id != new.id):
             updated, kept = carried_back(old, book.notebooks(old), book.lab_files(old), change)
             book.add(updated, slot=old.id)
-            if kept and (old.id in in_use or old is last):
+            if kept and (old.id in worked_on or old is last):
                 say(
                     f"Work on release {old.id} keeps its own test of {', '.join(kept)}, "
                     "since a right answer to it would fail the new one."
@@ -106,9 +108,10 @@ def _record(book: Book, prepared: Prepared, say: Say) -> None:
         if new.id in book.releases:
             new = replace(new, version=book.releases[new.id].version)
     book.add(new, slot=new.id)
-    rows.record_cells(
-        book.gradebook, book.name, {s: n.for_gradebook for s, n in prepared.notebooks.items()}
-    )
+    counting = (question for release in book.releases.values() for question in release.questions)
+    in_use = {(q.notebook, cell) for q in counting for cell in (q.cell, *q.comment_cells)}
+    with_tests = {name: stripped.for_gradebook for name, stripped in prepared.notebooks.items()}
+    rows.record_cells(book.gradebook, book.name, with_tests, in_use)
     if graded := {submission.student for submission in before if submission.grading}:
         after = book.submissions(graded)
         say(movement(before, after))

@@ -23,7 +23,7 @@ GITIGNORE = """\
 /*.csv
 /*.zip
 gradebook.db*
-.bayeslabs.lock
+.bayeslabs.*
 .ipynb_checkpoints/
 """
 

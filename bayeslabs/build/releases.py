@@ -17,8 +17,8 @@ from bayeslabs.judging.scores import score
 from bayeslabs.model.question import Question
 from bayeslabs.model.release import Release, Sheet
 from bayeslabs.model.suite import Suite
-from bayeslabs.model.weights import weights_for
-from bayeslabs.notebooks.cells import Notebook, flags, grade_id, is_answer, is_test, points
+from bayeslabs.model.weights import reweighted
+from bayeslabs.notebooks.cells import Notebook, flags, grade_id, is_test, points
 from bayeslabs.notebooks.questions import (
     data_in,
     meaning,
@@ -43,11 +43,11 @@ def release_id(notebooks: Mapping[str, Stripped], data: Mapping[str, bytes]) -> 
 
 
 def new_release(
-    name: str, notebooks: Mapping[str, Stripped], files: Mapping[str, str], last: Release | None
+    name: str, notebooks: Mapping[str, Stripped], files: Mapping[str, str], earlier: list[Release]
 ) -> Release:
     released = {stem: each.released for stem, each in notebooks.items()}
     sheets = {s: Sheet(heading(n.released, s), n.suite, n.numbers) for s, n in notebooks.items()}
-    schemes = {question.id: question.scheme for question in last.asked} if last else {}
+    schemes = {question.id: question.scheme for release in earlier for question in release.asked}
     asked = []
     for question in questions_in(released, {stem: n.source for stem, n in notebooks.items()}):
         ids = stable_ids(question.scheme, schemes.get(question.id, ()))
@@ -89,7 +89,7 @@ def _as_asked(notebooks: Mapping[str, Notebook]) -> dict[str, list[str]]:
                 found[f"{name}/{grade_id(cell)}"] = [*above, *" ".join(own).split()]
             elif cell["cell_type"] != "code":
                 above += re.findall(r"\d+", MARKS.sub("", cell["source"]))
-            elif not is_answer(cell):
+            else:  # given code, or a stub, which may set a number
                 above.append(meaning(cell["source"]))
     return found
 
@@ -107,7 +107,7 @@ def carried_back(
         sheets[name], failing = _corrected(name, old, released[name], files, now, change)
         kept |= {f"{name}/{test}" for test in failing}
     latest = {question.id: question for question in change.new.asked}
-    weights, asked = weights_for(old.asked, change.new.asked), []
+    asked = []
     for question in old.asked:
         if question.id in today:
             newer = _with_ids(today[question.id], [p.id for p in latest[question.id].scheme])
@@ -117,8 +117,7 @@ def carried_back(
             before, after = (s[question.notebook].suite.tests for s in (old.sheets, sheets))
             if before.get(question.cell) != after.get(question.cell):
                 question = replace(question, test_out_of=newer.test_out_of)
-        weight = weights.get(question.id)
-        asked.append(replace(question, weight=weight or 0, dropped=weight is None))
+        asked.append(reweighted(question, change.last.asked, change.new.asked))
     release = with_tests(replace(old, sheets=sheets, asked=tuple(asked)), released)
     return release, [question.key for question in release.questions if question.id in kept]
 
@@ -138,17 +137,7 @@ def _corrected(
     before, after = (test_fingerprints(notebook, s, old.files) for s in (sheet.suite, suite))
     if before == after:
         return sheet, set()
-    # Where the question stands and its solution has changed, the old solution was the fault.
-    last = change.last.sheets.get(name, sheet).suite
-    mended = {
-        cell: today.solutions[cell]
-        for question in old.asked
-        if question.notebook == name and question.id in change.same_question
-        if sheet.suite.tests.get(question.cell) == last.tests.get(question.cell)
-        for cell in question.comment_cells
-        if cell in today.solutions
-    }
-    suite = replace(suite, solutions={**suite.solutions, **mended})
+    suite = replace(suite, solutions={**suite.solutions, **_mended(name, old, today, change)})
     failing = _failing(notebook, suite, files, change.limits)
     if failing:
         suite = replace(suite, tests=tests | {test: sheet.suite.tests[test] for test in failing})
@@ -156,6 +145,19 @@ def _corrected(
             return sheet, {test for test in before if sheet.suite.tests[test] != tests[test]}
     changed = {test for test in failing if sheet.suite.tests[test] != tests[test]}
     return replace(sheet, suite=suite, numbers=sheet.numbers or now.numbers), changed
+
+
+def _mended(name: str, old: Release, today: Suite, change: Change) -> dict[str, str]:
+    """Today's solutions to unchanged questions. Where one differs, the old was at fault."""
+    tests = old.sheets[name].suite.tests
+    last_tests = change.last.sheets.get(name, old.sheets[name]).suite.tests
+    found = {}
+    for question in (question for question in old.asked if question.notebook == name):
+        was_in_step = tests.get(question.cell) == last_tests.get(question.cell)
+        if was_in_step and question.id in change.same_question:
+            answer_cells = today.solutions.keys() & set(question.comment_cells)
+            found |= {cell: today.solutions[cell] for cell in answer_cells}
+    return found
 
 
 def _merged(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:

@@ -74,7 +74,7 @@ def _done_on(notebook: Notebook, releases: Sequence[Given]) -> Given:
     """The release with the most cells in it. An export or another editor may have lost the id."""
     if len(releases) == 1:
         return releases[0]
-    texts = {_letters(cell["source"]) for cell in notebook["cells"]}
+    texts = {_letters(cell["source"]) for cell in notebook["cells"]} - {""}
     carried = notebook["metadata"].get("bayeslabs", {}).get("release")
 
     def fit(given: Given) -> tuple[int, bool, int]:

@@ -48,6 +48,7 @@ def grade_class(
     stock = Autograde(coursedir=course.directory, config=course.config)
     with course.lock(), Book(course, lab) as book:
         setting = setting_for(book, tuple(stock.exclude_overwriting.get(lab, ())))
+        book.require_last_build()
         _refuse_what_we_cannot_do(course, setting)
         if course.is_edited_since_build(lab):
             log.warning("source/%s has changed. To use that, run `bayeslabs build`.", lab)

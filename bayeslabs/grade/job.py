@@ -19,7 +19,7 @@ from bayeslabs.model.grading import Grading
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.question import Question
-from bayeslabs.notebooks.answers import answers_in, pictures_in
+from bayeslabs.notebooks.answers import Elsewhere, answers_in, pictures_in
 from bayeslabs.notebooks.cells import Notebook, flags, grade_id
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.sanitise import sanitise
@@ -112,16 +112,20 @@ def _grade(setting: Setting, files: dict[str, Path], graded: Graded) -> None:
         own |= unpacked.beside(copy.name, is_lab=CHECKS in given.files)
     beside = own | given.files | {name: own[name] for name in setting.students_own if name in own}
     seed = int(digest(os.fsencode(graded.student))[:15], 16)
-    with closing(setting.shared(given).session(beside, seed)) as session:
-        for name in given.notebooks:
-            if name in chosen.copies:
-                _run(graded, given, name, chosen.copies[name], session, beside)
-            else:
-                _leave_out(graded, chosen, name)
-
     released = {key for each in setting.releases for key in each.release.files.values()}
     own = {name: content for name, content in own.items() if digest(content) not in released}
     unused = unused_files(own, [copy.rebuilt.notebook for copy in chosen.copies.values()])
+    # Any written answer may be on a scan, and any code in the student's own module.
+    elsewhere = Elsewhere(
+        [own[name] for name in unused], [own[n] for n in own if n.endswith(".py")]
+    )
+    with closing(setting.shared(given).session(beside, seed)) as session:
+        for name in given.notebooks:
+            if name in chosen.copies:
+                _run(graded, given, name, chosen.copies[name], session, beside, elsewhere)
+            else:
+                _leave_out(graded, chosen, name)
+
     unused = [name for name in unused if not any(name in said for said in chosen.passed_over)]
     graded.notes += [*chosen.passed_over, *(f"{name} was not used." for name in unused[:20])]
     if len(chosen.copies) == len(given.notebooks):
@@ -130,7 +134,13 @@ def _grade(setting: Setting, files: dict[str, Path], graded: Graded) -> None:
 
 
 def _run(
-    graded: Graded, given: Given, name: str, copy: Copy, session: Session, beside: dict[str, bytes]
+    graded: Graded,
+    given: Given,
+    name: str,
+    copy: Copy,
+    session: Session,
+    beside: dict[str, bytes],
+    elsewhere: Elsewhere,
 ) -> None:
     notebook = copy.rebuilt.notebook
     questions = [question for question in given.release.asked if question.notebook == name]
@@ -140,7 +150,7 @@ def _run(
         cell["metadata"]["nbgrader"] = {**flags(cell), "points": question.test_out_of}
     run = Runner(session, given.release.sheets[name].suite, files=given.files).run(notebook)
     sanitise(notebook)
-    answers = answers_in(name, notebook, beside)
+    answers = answers_in(name, notebook, beside, elsewhere)
     judgements = _judgements(run, questions, answers, graded.problems)
     losses = losses_in(notebook, questions, answers, judgements)
     graded.problems += [*run.problems, *account(copy.rebuilt, copy.submitted, losses, judgements)]

@@ -1,7 +1,7 @@
 """What is on record about one student's work for one lab."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from bayeslabs.model.judgement import Answer, Judgement
@@ -28,6 +28,25 @@ class Grading:
     @property
     def answered(self) -> set[str]:
         return {name for name, a in self.answers.items() if not (a.blank or a.unread)}
+
+    def after(self, old: "Grading") -> "Grading":
+        """In place of `old`, of the same files. They hold the same answers, whoever reads them."""
+        if old.unread and self.unread:
+            return old
+        answers, judgements = dict(self.answers), dict(self.judgements)
+        for name in answers.keys() & old.answers.keys():
+            was, now = old.answers[name], answers[name]
+            if (was.blank, was.unread) == (now.blank, now.unread):
+                answers[name] = was
+            if name in judgements:
+                judgements[name] = replace(judgements[name], answer=answers[name].fingerprint)
+        return replace(self, answers=answers, judgements=judgements)
+
+    def spread_since(self, old: "Grading") -> set[Cause]:
+        """The causes that now concern questions that they did not, so must be accepted again."""
+        before = {(problem.cause, problem.question) for problem in old.problems}
+        new = {p.cause for p in self.problems if (p.cause, p.question) not in before}
+        return new & {cause for cause, _ in before}
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Judgement:
     ticks: tuple[str, ...] | None = None  # the ids of the scheme's points, in place of a share
     comment: str = ""  # for the student; of an override, its reason
     extra: float = 0  # extra credit, in marks
+    override: bool = False  # made by `adjust`, which can take it back
     by: str = ""
     at: datetime | None = None
 
@@ -40,5 +41,7 @@ class Judgement:
         """Ticks are worth what the scheme now says."""
         if self.ticks is None:
             return self.share
+        if not set(self.ticks) <= {point.id for point in question.scheme}:
+            return None  # a point that it was given has left the scheme, so it is marked again
         ticked = sum(point.share for point in question.scheme if point.id in self.ticks)
         return min(max(ticked, 0), 1)

@@ -14,6 +14,7 @@ class Cause(StrEnum):
     EARLIER_KEPT = "earlier-kept"
     SCAN_MARKED = "scan-marked"
     SHRUNK = "less-than-before"
+    OLD_TESTS = "old-tests"
     OTHER_COPY = "other-copy"
     MIXED_UP = "mixed-up"
     OTHER_RELEASE = "unknown-release"
@@ -39,6 +40,10 @@ WORDS = {
     Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", "Choose which counts."),
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", "Choose which counts."),
     Cause.SHRUNK: ("An earlier attempt answered {detail} more.", "Choose which counts."),
+    Cause.OLD_TESTS: (
+        "The earlier attempt that counts was graded before a test changed.",
+        "Put its files back in submitted/, or check its marks by hand.",
+    ),
     Cause.OTHER_COPY: ("{detail} has other answers.", "Check which was meant; remove the other."),
     Cause.MIXED_UP: ("Too many cells were replaced to be sure which answer is which.", "Check."),
     Cause.OTHER_RELEASE: (
@@ -78,6 +83,7 @@ ALWAYS_HOLDS = {
     Cause.EARLIER_KEPT,
     Cause.SCAN_MARKED,
     Cause.SHRUNK,
+    Cause.OLD_TESTS,
     Cause.OTHER_COPY,
     Cause.MIXED_UP,
     Cause.TIME_UNKNOWN,

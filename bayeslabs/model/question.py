@@ -25,9 +25,14 @@ class Question:
     test_out_of: float = 1  # what an ordinary test that gives partial credit counts up to
     model_answer: str = ""  # Markdown
     scheme: tuple[Point, ...] = ()
-    dropped: bool = False  # it has been taken out of the lab since this release
+    # The latest release's questions whose weight it takes, and how much of each. At first, itself.
+    worth: tuple[tuple[str, float], ...] = ()
     comment_cells: tuple[str, ...] = ()  # where the formgrader offers a comment
 
     @property
     def id(self) -> str:
         return f"{self.notebook}/{self.cell}"
+
+    @property
+    def dropped(self) -> bool:
+        return not self.worth

@@ -90,5 +90,6 @@ class Lab:
 
     @cached_property
     def _standing_edits(self) -> list[PointEdit]:
-        in_source = {point for question in self.latest.questions for point in question.scheme}
+        asked = (question for release in self.releases.values() for question in release.asked)
+        in_source = {point for question in asked for point in question.scheme}
         return [edit for edit in self.edits if edit.replaces is None or edit.replaces in in_source]

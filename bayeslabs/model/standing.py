@@ -1,7 +1,7 @@
 """Where a submission stands. Every total and status is worked out here, from what is on record."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from bayeslabs.model.grading import Grading, Record, Resolution
@@ -88,7 +88,7 @@ class Submission:
         """The marker's judgement of that answer, or an empty one to start from."""
         assert mark.answer, "only graded work can be marked"
         subject = mark.question.id, mark.answer.fingerprint, self.release.version
-        return mark.marker or Judgement(*subject)
+        return replace(mark.marker, override=False) if mark.marker else Judgement(*subject)
 
 
 def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
@@ -116,16 +116,8 @@ def tests_have_changed(lab: Lab, grading: Grading) -> bool:
 
 def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
-    counted, resolution = record.gradings[-1], _resolution(record)
-    problems = list(counted.problems)
-    rival, doubt = _earlier_rival(lab, record)
-    if rival and doubt and resolution.counts:
-        if resolution.counts == rival.work:
-            counted, rival, problems = rival, counted, list(rival.problems)
-    elif rival and doubt:
-        problems.append(doubt)
-        if doubt.cause is Cause.EARLIER_KEPT:
-            counted, rival, problems = rival, counted, [*problems, *rival.problems]
+    resolution = _resolution(record)
+    counted, rival, problems = _attempt_that_counts(lab, record, resolution)
     marks = marks_of(lab, record, counted)
     lateness = charge(record.student, marks)
     if lateness.unknown:
@@ -143,6 +135,24 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
         lateness.late,
         lateness.penalty,
     )
+
+
+def _attempt_that_counts(
+    lab: Lab, record: Record, resolution: Resolution
+) -> tuple[Grading, Grading | None, list[Problem]]:
+    """That attempt, the one that a marker could choose in its place, and their problems."""
+    latest = record.gradings[-1]
+    earlier, doubt = _earlier_rival(lab, record)
+    if earlier is None or doubt is None:
+        return latest, None, list(latest.problems)
+    undecided = [] if resolution.counts else [doubt]
+    by_default = earlier if doubt.cause is Cause.EARLIER_KEPT else latest
+    if (resolution.counts or by_default.work) != earlier.work:
+        return latest, earlier, [*undecided, *latest.problems]
+    problems = [*undecided, *(latest.problems if undecided else ()), *earlier.problems]
+    if tests_have_changed(lab, earlier) and not record.cleared:  # only the latest is graded again
+        problems.append(Problem(Cause.OLD_TESTS))
+    return earlier, latest, problems
 
 
 def _resolution(record: Record) -> Resolution:

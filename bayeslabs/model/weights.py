@@ -2,24 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bayeslabs.model.question import Question
 
 
-def weights_for(asked: Sequence[Question], latest: Sequence[Question]) -> dict[str, float]:
-    """By id. A question that is still in the lab has its present weight.
+def reweighted(question: Question, last: Sequence[Question], new: Sequence[Question]) -> Question:
+    """`question`, of an earlier release, after a build that changed the lab from `last` to `new`.
 
-    One that is gone is dropped, and left out here, unless new questions stand in its place. Then
-    it was split or replaced, and is worth what they are worth together.
+    While it is in the lab, it has its present weight. If new questions take its place in one build,
+    it was split or replaced, and from then on is worth what they are. Otherwise it is dropped.
     """
-    shared = {question.id for question in asked} & {question.id for question in latest}
-    weights = {question.id: question.weight for question in latest if question.id in shared}
-    added = _by_gap(latest, shared)
-    for gap, gone in _by_gap(asked, shared).items():
-        for question in gone if gap in added else ():
-            part = question.test_out_of / sum(each.test_out_of for each in gone)
-            weights[question.id] = round(part * sum(each.weight for each in added[gap]), 4)
-    return weights
+    weights, successors = {each.id: each.weight for each in new}, _successors(last, new)
+    worth: dict[str, float] = defaultdict(float)
+    if question.id in weights:
+        worth[question.id] = 1
+    else:
+        for standing_in, part in question.worth:
+            for successor, its_part in successors.get(standing_in, {}).items():
+                worth[successor] += part * its_part
+    weight = round(sum(part * weights[name] for name, part in worth.items()), 4)
+    return replace(question, weight=weight, worth=tuple(worth.items()))
+
+
+def _successors(last: Sequence[Question], new: Sequence[Question]) -> dict[str, dict[str, float]]:
+    """For each question of the last build, the new ones that it is worth, and how much of each."""
+    shared = {question.id for question in last} & {question.id for question in new}
+    found = {name: {name: 1.0} for name in shared}
+    added = _by_gap(new, shared)
+    for gap, gone in _by_gap(last, shared).items():
+        together = sum(question.weight for question in gone)
+        for question in gone:
+            part = question.weight / together if together else 0
+            found[question.id] = {each.id: part for each in added[gap] if part}
+    return found
 
 
 def _by_gap(questions: Sequence[Question], shared: set[str]) -> dict[str, list[Question]]:

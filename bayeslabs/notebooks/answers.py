@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from bayeslabs.files import digest
@@ -15,10 +16,22 @@ LINKED = re.compile(r"""(?:!\[[^\]]*\]\(<?|src=["'])([^:"'()<>\n]{1,300}\.\w{3,4
 PASTED = re.compile(r"data:image/[\w+]+;base64,([^\"]*)")
 
 
-def answers_in(name: str, notebook: Notebook, files: Mapping[str, bytes]) -> dict[str, Answer]:
+class Elsewhere(NamedTuple):
+    """The student's files that could hold part of any answer."""
+
+    writing: Sequence[bytes] = ()
+    code: Sequence[bytes] = ()
+
+
+NOWHERE = Elsewhere()
+
+
+def answers_in(
+    name: str, notebook: Notebook, files: Mapping[str, bytes], elsewhere: Elsewhere = NOWHERE
+) -> dict[str, Answer]:
     """By the question's id. `files` stand beside the notebook, whose name is `name`."""
     found = sections(notebook).items()
-    return {f"{name}/{cell}": _answer(section, files) for cell, section in found}
+    return {f"{name}/{cell}": _answer(section, files, elsewhere) for cell, section in found}
 
 
 def pictures_in(cell: Cell) -> list[str]:
@@ -27,7 +40,7 @@ def pictures_in(cell: Cell) -> list[str]:
     return [posixpath.normpath(unquote(link.replace("\\", "/"))) for link in links]
 
 
-def _answer(section: Section, files: Mapping[str, bytes]) -> Answer:
+def _answer(section: Section, files: Mapping[str, bytes], elsewhere: Elsewhere) -> Answer:
     given = []
     for cell in (cell for cell in section.work if not ours(cell).get("blank")):
         text = own_text(cell)
@@ -35,5 +48,6 @@ def _answer(section: Section, files: Mapping[str, bytes]) -> Answer:
         given += PASTED.findall(cell["source"])  # sanitising puts the attachments there
         given += [digest(files[name]) for name in pictures_in(cell) if name in files]
     by_hand = is_marked_by_hand(section.graded)
+    given += sorted(map(digest, elsewhere.writing if by_hand else elsewhere.code))
     blank = bool(ours(section.graded).get("blank")) if by_hand else section.blank
     return Answer(digest(repr([blank, *given]))[:16], blank)

@@ -42,6 +42,7 @@ def questions_in(
                 weight=weight,
                 by_hand=by_hand,
                 test_out_of=weight or 1,
+                worth=((f"{name}/{cell}", 1),),
                 comment_cells=tuple(section.commentable),
             )
             found.append(
@@ -66,15 +67,16 @@ def test_fingerprints(released: Notebook, suite: Suite, files: Mapping[str, str]
 
     Tests share their names, so each takes in the tests and the given code above it.
     """
-    so_far, found = digest(repr([meaning(suite.prelude), data_in(files)])), {}
-    words = set(re.findall(r"\w+", meaning(suite.prelude)))
+    so_far, found, words = digest(repr(data_in(files))), {}, set[str]()
     for cell in released["cells"]:
         if is_test(cell):
             test = meaning(suite.tests[grade_id(cell)])
-            words |= set(re.findall(r"\w+", test))
+            words |= _words(test)
             so_far = digest(so_far + test)
-            reference = _reference_code(frozenset(words)) if "reference" in words else ""
-            found[grade_id(cell)] = digest(so_far + reference)[:16]
+            numbers = _code_behind(words, suite.prelude)
+            reached = words | _words(numbers)
+            reference = REFERENCE.read_text(encoding="utf-8") if "reference" in reached else ""
+            found[grade_id(cell)] = digest(so_far + numbers + _code_behind(reached, reference))[:16]
         elif cell["cell_type"] == "code" and not is_answer(cell):
             so_far = digest(so_far + meaning(cell["source"]))
     return found
@@ -98,24 +100,41 @@ def meaning(source: str) -> str:
     return "\n".join(line for line in lines if not line.startswith("hints("))
 
 
-def _reference_code(words: frozenset[str]) -> str:
-    """The definitions in helpers/reference.py that these words lead to."""
-    definitions = _definitions(REFERENCE.read_text(encoding="utf-8"))
-    used, reached = dict[str, str](), set(words)
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"\w+", code))
+
+
+def _code_behind(words: set[str], source: str) -> str:
+    """The statements of `source` that these words lead to."""
+    definitions, used, reached = _definitions(source), dict[str, str](), words
     while new := (reached & definitions.keys()) - used.keys():
         used |= {name: definitions[name] for name in new}
-        reached = {word for name in new for word in re.findall(r"\w+", definitions[name])}
-    return repr(sorted(used.items()))
+        reached = _words(" ".join(definitions[name] for name in new))
+    return "\n".join(used[name] for name in sorted(used))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=64)
 def _definitions(source: str) -> dict[str, str]:
-    found = {}
+    """For each name, the top-level statements that give it its value."""
+    found: dict[str, str] = {}
     for statement in ast.parse(source).body:
         if isinstance(statement, ast.FunctionDef):
             statement.body = statement.body[ast.get_docstring(statement) is not None :]
-            found[statement.name] = ast.unparse(statement)
-        elif isinstance(statement, ast.Assign):
-            names = re.findall(r"\w+", ast.unparse(statement.targets[0]))
-            found |= dict.fromkeys(names, ast.unparse(statement))
+        code = ast.unparse(statement)
+        match statement:
+            case ast.FunctionDef(name):
+                found[name] = code
+            case ast.Assign([ast.Name(name)], value) if name not in _words(ast.unparse(value)):
+                found[name] = code  # so a release's own numbers replace today's
+            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+                found |= {alias.asname or alias.name: code for alias in aliases}
+            case ast.Assign(targets):
+                for name in _words(ast.unparse(targets[0])):
+                    found[name] = found.get(name, "") + code
+            case _:  # a loop, say, which may change any name in it
+                found |= {
+                    n.id: found.get(n.id, "") + code
+                    for n in ast.walk(statement)
+                    if isinstance(n, ast.Name)
+                }
     return found

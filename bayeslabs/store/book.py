@@ -8,12 +8,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import TypedDict
 
 from nbgrader.api import Gradebook, SubmittedAssignment
 
 from bayeslabs import CourseError
-from bayeslabs.files import CHECKS, TIMESTAMP, fingerprint, submitted_files
+from bayeslabs.files import CHECKS, TIMESTAMP, digest, fingerprint, submitted_files, write_whole
 from bayeslabs.model.grading import Grading, Record, Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.release import Gift, Lab, PointEdit, Release
@@ -86,6 +87,26 @@ class Book:
             self._lab = change, lab
         return self._lab[1]
 
+    def note_build(self) -> None:
+        """Outside the gradebook, so that a restored backup can be seen to lack this build."""
+        write_whole(self._build_note, self._latest_build())
+        self._build_note.chmod(0o664)
+
+    def require_last_build(self) -> None:
+        if self._build_note.exists() and self._build_note.read_bytes() != self._latest_build():
+            raise CourseError(
+                f"The gradebook lacks the last build of {self.name}, so its tests may be out of "
+                f"date. Was it restored from a backup? Run `bayeslabs build {self.name}`."
+            )
+
+    @property
+    def _build_note(self) -> Path:
+        return self.course.root / f".bayeslabs.{self.name}.built"
+
+    def _latest_build(self) -> bytes:
+        latest = self.lab.latest
+        return digest(repr([latest.id, [question.test for question in latest.asked]])).encode()
+
     def students(self) -> list[str]:
         """Everyone who has handed in, even if their files have since been cleared away."""
         return sorted({*self.course.students(self.name), *rows.owners(self.gradebook, self.name)})
@@ -138,12 +159,19 @@ class Book:
     def keep_gradings(self, gradings: Mapping[str, Grading]) -> None:
         """By student. Each replaces any earlier grading of the same work, and its notebooks."""
         earlier = self.ledger.read(Grading, self.name, gradings)
+        resolutions = self.ledger.read(Resolution, self.name, gradings)
         released = {key for release in self.releases.values() for key in release.files.values()}
-        for student, grading in gradings.items():
-            for old in (old for old in earlier[student] if old.work == grading.work):
-                notebooks = {key for name, key in old.files.items() if name.endswith(".ipynb")}
-                self.ledger.discard(notebooks - released - set(grading.files.values()))
-            self.add(grading, student, slot=grading.work)
+        for student, new in gradings.items():
+            kept = new
+            for old in (old for old in earlier[student] if old.work == new.work):
+                kept = new.after(old)
+                both = [*old.files.items(), *new.files.items()]
+                notebooks = {key for name, key in both if name.endswith(".ipynb")}
+                self.ledger.discard(notebooks - released - set(kept.files.values()))
+                for made in [r for r in resolutions[student] if r.work == old.work][-1:]:
+                    if lapsed := made.accepted & kept.spread_since(old):
+                        self.add(replace(made, accepted=made.accepted - lapsed), student)
+            self.add(kept, student, slot=kept.work)
 
     @contextmanager
     def changing(

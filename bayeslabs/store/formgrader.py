@@ -88,7 +88,7 @@ def typed_judgements(
             made = replace(made, extra=now.extra)
         if now.comment != before.comment:
             made = replace(made, comment=now.comment)
-        typed.append(replace(made, by=BY, at=datetime.now(UTC)))
+        typed.append(replace(made, override=False, by=BY, at=datetime.now(UTC)))
     return typed
 
 

@@ -94,10 +94,12 @@ def read(gradebook: Gradebook, lab: str, students: Collection[str] | None) -> di
     return found
 
 
-def record_cells(gradebook: Gradebook, lab: str, notebooks: dict[str, Notebook]) -> None:
+def record_cells(
+    gradebook: Gradebook, lab: str, notebooks: dict[str, Notebook], in_use: Collection[Place]
+) -> None:
     """What nbgrader's SaveCells records, but uncommitted, and even after work has been graded.
 
-    A removed cell then stays at 0 points, since work on an earlier release may have a mark in it.
+    A removed cell stays, at 0 points, if it has marks or is `in_use` in an earlier release.
     """
     db = gradebook.db
     assignment = db.scalar(select(api.Assignment).filter_by(name=lab))
@@ -116,11 +118,12 @@ def record_cells(gradebook: Gradebook, lab: str, notebooks: dict[str, Notebook])
                 setattr(cell, column, value)
             db.add(cell)
         for cell in left.values():
-            if isinstance(cell, api.SourceCell) or not assignment.submissions:
+            is_needed = assignment.submissions or (name, cell.name) in in_use
+            if isinstance(cell, api.SourceCell) or not is_needed:
                 db.delete(cell)
             elif isinstance(cell, api.GradedMixin):
                 cell.max_score = 0
-        if name not in notebooks and not assignment.submissions:
+        if name not in {*notebooks, *(used for used, _ in in_use)} and not assignment.submissions:
             db.delete(row)
     db.flush()
 

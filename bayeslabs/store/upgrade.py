@@ -3,46 +3,33 @@
 It is one transaction, after a backup, so a killed run leaves the course as it was.
 """
 
-import json
 import shutil
 import sqlite3
 import zipfile
-from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from bayeslabs import CourseError
 from bayeslabs.files import digest, files_under, write_whole
-from bayeslabs.model.finding import Finding
-from bayeslabs.model.grading import Grading, Resolution
-from bayeslabs.model.judgement import Answer, Judgement
-from bayeslabs.model.problem import Cause, Problem
-from bayeslabs.model.question import Question
 from bayeslabs.model.release import Release, Sheet
 from bayeslabs.model.suite import Suite
-from bayeslabs.notebooks.answers import answers_in
 from bayeslabs.notebooks.cells import (
     Notebook,
     grade_id,
     is_answer,
-    is_locked,
     is_test,
-    ours,
-    points,
     read_notebook,
 )
-from bayeslabs.notebooks.questions import meaning, questions_in, with_tests
+from bayeslabs.notebooks.questions import questions_in, with_tests
 from bayeslabs.notebooks.sections import heading
-from bayeslabs.store import formgrader, rows
+from bayeslabs.store import rows
 from bayeslabs.store.autograded import RESULT, read_result
 from bayeslabs.store.course import Course, log
+from bayeslabs.store.format1 import Format1
 from bayeslabs.store.ledger import Ledger
 
 BACKUP = "before-upgrade.zip"
-KEPT = " and its marks are kept."  # how format 1 said that an earlier attempt was on show
 
 
 def recover_gradebook(course: Course) -> None:
@@ -71,7 +58,8 @@ def upgrade(course: Course, ledger: Ledger, lab: str) -> None:
             for student, own in rows.read(ledger.gradebook, lab, None).items():
                 if result := results.get(student):
                     folder = course.folder("autograded", lab, student)
-                    for record, slot in _records(ledger, folder, result, own, release, released):
+                    earlier = Format1(folder, result, own, release, released)
+                    for record, slot in earlier.records(ledger):
                         ledger.add(record, lab, student, slot)
             ledger.gradebook.db.commit()
             log.warning("Upgraded the records of %s. The old ones are in %s.", lab, BACKUP)
@@ -119,97 +107,3 @@ def _release(course: Course, ledger: Ledger, lab: str) -> tuple[Release, dict[st
     digests = ledger.keep_release(files)
     release = Release("format-1", digest("")[:16], sheets, questions_in(released, sources), digests)
     return with_tests(release, released), released
-
-
-def _records(
-    ledger: Ledger,
-    folder: Path,
-    result: dict[str, Any],
-    stored: rows.Rows,
-    release: Release,
-    released: Mapping[str, Notebook],
-) -> list[tuple[object, str]]:
-    """One student's, each with its slot."""
-    work, said = result["submission"], result["attention"]
-    files = {name: path.read_bytes() for name, path in files_under(folder, [RESULT]).items()}
-    graded = {
-        name: read_notebook(folder / f"{name}.ipynb")
-        for name in released
-        if f"{name}.ipynb" in files
-    }
-    for name, notebook in graded.items():
-        _note_edits(notebook, released[name])
-    answers = {k: a for name, nb in graded.items() for k, a in answers_in(name, nb, files).items()}
-    unread = Answer(work[:16], unread=True)
-    automatic, by_markers, in_step = {}, [], len(graded) == len(released)
-    for question in (q for q in release.questions if q.id in answers):
-        scores = result["scores"].get(question.notebook, {})
-        row, score = stored.grades[question.notebook, question.cell], scores.get(question.cell)
-        in_step &= row.auto_score == score
-        if all(each is None for each in scores.values()) and answers[question.id].blank:
-            answers[question.id] = unread
-        notebook = graded[question.notebook]
-        out_of = next(points(c) for c in notebook["cells"] if grade_id(c) == question.cell)
-        answer = answers[question.id].fingerprint
-        if score is not None:
-            current = _was_graded_with(notebook, release.sheets[question.notebook].suite)
-            automatic[question.id] = _automatic(question, answer, score, out_of, result, current)
-        if (typed := formgrader.boxes(stored, question)) != formgrader.Boxes():
-            outdated = row.needs_manual_grade and typed.score is not None  # the answer changed
-            start = Judgement(question.id, "" if outdated else answer, release.version)
-            made = formgrader.judgement(typed, out_of, replace(start, comment=typed.comment))
-            by_markers.append(made)
-            if outdated:
-                automatic.pop(question.id, None)
-
-    kept = any(KEPT in text for text in said)
-    noted = " ".join(text for text in said if KEPT not in text)
-    is_scan = kept or any(answer.unread for answer in answers.values())
-    problems = (Problem(Cause.UNREADABLE if is_scan else Cause.NOTED, detail=noted),) * bool(noted)
-    for name in graded:  # the mark keeps two students' blank notebooks apart in the gradebook
-        graded[name]["metadata"]["bayeslabs"] = {"graded": stored.id}
-        files[f"{name}.ipynb"] = json.dumps(graded[name]).encode()
-    notes, digests = tuple(result["notes"]), ledger.keep(files)
-    latest = Grading(
-        work, release.id, answers, automatic, problems, notes, result["limits"], digests
-    )
-    gradings = [latest if in_step else replace(latest, work="unfinished")]
-    if kept:
-        blank = {f"{name}.ipynb": release.files[f"{name}.ipynb"] for name in released}
-        nothing = Grading(
-            work, release.id, dict.fromkeys(answers, unread), {}, problems, files=blank
-        )
-        gradings = [replace(latest, work=f"before {work}", problems=()), nothing]
-    left = {q.id: formgrader.boxes(stored, q) for q in release.questions}
-    held = frozenset(Cause) if said and stored.flagged else frozenset()
-    accepted = [Resolution(work, frozenset(Cause))] if said and not stored.flagged else []
-    return [
-        *((grading, grading.work) for grading in gradings),
-        *((record, "") for record in [*by_markers, *accepted]),
-        (formgrader.Mirrored(left, held), "latest"),
-    ]
-
-
-def _note_edits(graded: Notebook, released: Notebook) -> None:
-    """Format 1 did not note which unlocked given cells the student had changed."""
-    given = (cell for cell in graded["cells"] if not ours(cell).get("own"))
-    for cell, original in zip(given, released["cells"], strict=False):
-        is_open = cell["cell_type"] == "code" and not (is_answer(cell) or is_locked(cell))
-        if is_open and cell["source"] != original["source"]:
-            cell["metadata"]["bayeslabs"] = {"edited": True}
-
-
-def _automatic(
-    question: Question, answer: str, score: float, out_of: float, result: Any, current: bool
-) -> Judgement:
-    stored = result["findings"].get(question.notebook, {}).get(question.cell, [])
-    findings = tuple(Finding(**f, mistake=f["message"] if f["named"] else "") for f in stored)
-    right = bool(findings) and all(finding.state == "right" for finding in findings)
-    share = score / out_of if out_of else float(right)
-    test = question.test if current or question.by_hand else "earlier"
-    return Judgement(question.id, answer, test, share, findings)
-
-
-def _was_graded_with(graded: Notebook, suite: Suite) -> bool:
-    tests = filter(is_test, graded["cells"])
-    return all(meaning(test["source"]) == meaning(suite.tests[grade_id(test)]) for test in tests)
