@@ -95,9 +95,10 @@ def effective_size(draws: Any) -> float:
 
 def _steps_per_draw(series: Any) -> float:
     """The integrated autocorrelation time, by Geyer's initial monotone sequence."""
-    if not np.ptp(series) > 0:
-        return 1
-    power = np.abs(np.fft.rfft(series - series.mean(), 2 * len(series))) ** 2
+    centred = series - series.mean()
+    if not np.sum(centred[1:] * centred[:-1]) > 0.05 * np.sum(centred**2):
+        return 1  # each draw says next to nothing about the one after it
+    power = np.abs(np.fft.rfft(centred, 2 * len(series))) ** 2
     covariances = np.fft.irfft(power)[: len(series) // 2 * 2]
     pairs = covariances.reshape(-1, 2).sum(axis=1) / covariances[0]
     falling = np.minimum.accumulate(pairs)

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from .program import parameters
-from .sites import LONGEST_QUOTE, Site, spliced
-from .slips import TIERS, mixed_up
+from .program import number_in, parameters
+from .sites import Site, spliced
+from .slips import Kind
+from .slips.values import mixed_up
+
+WRONG_TAILS = "the probabilities leave the wrong amounts in the two tails."
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,15 @@ class Edit:
         ]
 
     def message(self) -> str:
-        site = self.changes[0][0]
-        quotes = dict.fromkeys(f"`{site.code()}`" for site, _ in self.changes)
-        it, *others = (q if len(q) <= LONGEST_QUOTE else "the formula" for q in quotes)
-        sentence = self.slip.replace("{it}", it)
+        site, quotes = self.changes[0][0], [site.quote() for site, _ in self.changes]
+        sentence = self.slip.replace("{it}", quotes[0])
+        if "{it}" not in self.slip:
+            return f"In {site.context()}, {sentence}"
+        if site.is_one_word():
+            sentence = f"in {site.context()}, {sentence}"
+        others = [quote for quote in dict.fromkeys(quotes) if quote != quotes[0]]
         again = f" The same goes for {' and '.join(others)}." if others else ""
-        if site.context() == site.code() and "{it}" in self.slip:
-            return sentence[0].upper() + sentence[1:] + again
-        return f"In `{site.context()}`, {sentence}{again}"
+        return sentence[0].upper() + sentence[1:] + again
 
     def mistake(self) -> str:
         """The slip in words that do not depend on how the student wrote it."""
@@ -42,9 +46,9 @@ class Edit:
         return sentence[0].upper() + sentence[1:]
 
 
-def tiers(sites: Sequence[Site]) -> Iterator[list[Edit]]:
+def tiers(sites: Sequence[Site], by_tier: Sequence[Sequence[Kind]]) -> Iterator[list[Edit]]:
     """Every edit, with the likeliest first."""
-    for position, kinds in enumerate(TIERS):
+    for position, kinds in enumerate(by_tier):
         single = [
             Edit(((site, new),), slip)
             for kind in kinds
@@ -52,7 +56,8 @@ def tiers(sites: Sequence[Site]) -> Iterator[list[Edit]]:
             for new, slip in kind(site)
             if new != site.code()
         ]
-        yield [*(_renamings(sites) if position == 0 else []), *single, *_repeated(single)]
+        spread = [*_renamings(sites), *_other_tails(sites)] if position == 0 else []
+        yield [*single, *spread, *_repeated(single)]
 
 
 def overlap(one: Site, other: Site) -> bool:
@@ -94,12 +99,23 @@ def _renamings(sites: Sequence[Site]) -> Iterator[Edit]:
         for family in added, removed:
             changes = [(s, family[s.node.id]) for s in uses if family.get(s.node.id) in s.variables]
             if changes:
-                yield Edit(tuple(changes), mixed_up(changes[0][0].node.id, changes[0][1]))
+                yield Edit(tuple(changes), mixed_up(*changes[0]))
     given = [name for name in used if any(_is_given(s) for s in uses if s.node.id == name)]
     for one, other in combinations(given, 2):
         swap = {one: other, other: one}
         changes = [(site, swap[site.node.id]) for site in uses if site.node.id in swap]
         yield Edit(tuple(changes), f"`{one}` and `{other}` are used in each other's places.")
+
+
+def _other_tails(sites: Sequence[Site]) -> Iterator[Edit]:
+    """The two ends of an interval, moved together to a level that the question states."""
+    numbers = [site for site in sites if number_in(site.node) is not None]
+    for low, high in combinations(numbers, 2):
+        whole = 100 if high.node.value > 1 else 1
+        if low.node.value < whole / 2 < high.node.value <= whole:
+            for level in (number for number in low.stated if 0.5 < number < 1):
+                ends = (low, str(whole * (1 - level) / 2)), (high, str(whole * (1 + level) / 2))
+                yield Edit(ends, WRONG_TAILS)
 
 
 def _is_given(site: Site) -> bool:

@@ -8,14 +8,15 @@ import ast
 import builtins
 import contextlib
 import copy
+import dis
 import inspect
 import io
 import random
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,11 +28,13 @@ from scipy import special
 from .program import COSMETIC
 
 LIBRARIES = {"numpy", "scipy", "math", "statistics", "random", "fractions", "decimal", "itertools",
-             "functools", "pandas", "matplotlib", "helpers", "labkit", "builtins"}  # fmt: skip
+             "functools", "pandas", "matplotlib", "builtins"}  # fmt: skip
+KIT = ("helpers", "labkit")
 WITH_EFFECTS = ("open", "input", "exec", "eval", "exit", "quit", "save", "tofile", "to_csv", "dump",
                 "write", "hand_in", "explore", "seterr", "setattr", "breakpoint")  # fmt: skip
 LARGEST_COUNT = 200_000
 LARGEST_POWER = 1000
+PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
 class OutOfTime(BaseException):
@@ -51,7 +54,7 @@ class Rehearsal:
     def __init__(self, names: dict[str, Any], seconds: float) -> None:
         self.names, self.deadline = names, time.process_time() + seconds
         self.canvases: list[Canvas] = []
-        self.in_use = 0
+        self.in_use = self.ticks = 0
 
     def run(self, statements: Sequence[str]) -> "Copies":
         """The names after these statements. Like a cell, they stop at the first error."""
@@ -67,6 +70,12 @@ class Rehearsal:
         if time.process_time() > self.deadline:
             raise OutOfTime
 
+    def tick(self) -> None:
+        """For inner loops, where reading the clock each time would be most of the work."""
+        self.ticks += 1
+        if self.ticks % 100 == 0:
+            self.check_time()
+
     def canvas(self) -> Canvas:
         """Blank Axes. They are slow to make, so each run takes over those of the last."""
         if self.in_use == len(self.canvases):
@@ -79,29 +88,37 @@ class Rehearsal:
 
     @contextlib.contextmanager
     def quietly(self) -> Iterator[None]:
-        states, tracer = (random.getstate(), np.random.get_state()), sys.gettrace()
+        states = random.getstate(), np.random.get_state()
         with (
             warnings.catch_warnings(action="ignore"),
             np.errstate(all="ignore"),
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),
         ):
-            sys.settrace(self._on_call)
             try:
                 yield
             except OutOfTime:
                 pass
             finally:
-                sys.settrace(tracer)
                 random.setstate(states[0])
                 np.random.set_state(states[1])
 
-    def _on_call(self, frame: Any, *_: Any) -> Any:
-        return self._on_line if type(frame.f_globals) is Copies else None
+    def watching(self, function: FunctionType) -> Callable[..., Any]:
+        """A function from another cell has no guards in its loops, so it is traced instead."""
 
-    def _on_line(self, *_: Any) -> Any:
-        self.check_time()
-        return self._on_line
+        def on_line(frame: Any, *_: Any) -> Any:
+            self.tick()
+            return on_line if frame.f_globals is function.__globals__ else None
+
+        def watched(*arguments: Any, **named: Any) -> Any:
+            tracer = sys.gettrace()
+            sys.settrace(on_line)
+            try:
+                return function(*arguments, **named)
+            finally:
+                sys.settrace(tracer)
+
+        return watched if _has_loop(function.__code__) else function
 
 
 class Copies(dict[str, Any]):
@@ -110,7 +127,7 @@ class Copies(dict[str, Any]):
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
-        self.update(_np=np, _special=special)
+        self.update(_tick=rehearsal.tick, _np=np, _special=special)
 
     def __missing__(self, name: str) -> Any:
         self[name] = self._copy(self.rehearsal.names[name])
@@ -127,27 +144,34 @@ class Copies(dict[str, Any]):
         if isinstance(value, FunctionType) and value.__globals__ is self.rehearsal.names:
             own = FunctionType(value.__code__, self, None, value.__defaults__, value.__closure__)
             own.__kwdefaults__ = value.__kwdefaults__
-            return own
+            return self.rehearsal.watching(own)
         return value if isinstance(value, ModuleType) or callable(value) else copy.deepcopy(value)
 
     def _call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        name = getattr(function, "__name__", "")
+        self.rehearsal.tick()
+        name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", function)
         is_own = getattr(function, "__globals__", None) is self
-        owner = getattr(function, "__self__", function)
         library = getattr(function, "__module__", None) or type(owner).__module__
-        if not is_own and COSMETIC.fullmatch(name) and name != "set":
+        if not is_own and _is_skipped(name, library):
             return None
-        if not is_own and (library.split(".")[0] not in LIBRARIES or name.startswith(WITH_EFFECTS)):
-            raise PermissionError(name)
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
-        if (
-            library.startswith(("helpers", "labkit"))
-            and "ax" in inspect.signature(function).parameters
-        ):
+        if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:
             named["ax"] = named.get("ax") or self.pyplot.subplots()[1]
-        named = {key: _tame(value) for key, value in named.items()}
+            if not isinstance(named["ax"], Canvas):
+                raise TypeError(name)
+        named = {key: _tame(value) for key, value in named.items()} if named else named
         return function(*map(_tame, arguments), **named)
+
+
+@lru_cache(maxsize=1000)
+def _is_skipped(name: str, library: str) -> bool:
+    """A call that is only for show is left out, and one that may leave a trace is refused."""
+    if COSMETIC.fullmatch(name) and name != "set":
+        return True
+    if library.split(".")[0] not in (*LIBRARIES, *KIT) or name.startswith(WITH_EFFECTS):
+        raise PermissionError(name)
+    return False
 
 
 class Pyplot:
@@ -174,7 +198,9 @@ class Pyplot:
 
 def _tame(value: Any, most: int = LARGEST_COUNT) -> Any:
     """As a float, a huge whole number can neither size an array nor start an exact power."""
-    return float(value) if isinstance(value, int | np.integer) and abs(value) > most else value
+    return (
+        float(value) if isinstance(value, (int, np.integer)) and abs(int(value)) > most else value
+    )
 
 
 def _span(start: float = 0, stop: float = 0, step: float = 1, **_: Any) -> float:
@@ -182,17 +208,32 @@ def _span(start: float = 0, stop: float = 0, step: float = 1, **_: Any) -> float
 
 
 @lru_cache(maxsize=64)
+def _has_loop(code: CodeType) -> bool:
+    return any("BACKWARD" in step.opname for step in dis.get_instructions(code))
+
+
+@lru_cache(maxsize=64)
 def _guarded(statement: str) -> CodeType:
-    """Every call goes through `Copies._call`, and every power and repetition is tamed."""
+    """Calls go through `Copies._call`, loops watch the time, and powers and repeats are tamed."""
     tree = ast.parse(statement)
-    for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Call | ast.BinOp):
-            place = {"lineno": node.lineno, "col_offset": 0}
-            name = partial(ast.Name, ctx=ast.Load(), **place)
-            if isinstance(node, ast.Call):
-                node.func, node.args = name("_call"), [node.func, *node.args]
-            elif isinstance(node.op, ast.Pow) or isinstance(node.left, ast.List):
-                most = LARGEST_POWER if isinstance(node.op, ast.Pow) else LARGEST_COUNT
-                given = [node.right, ast.Constant(most, **place)]
-                node.right = ast.Call(name("_tame"), given, [], **place)
+    waiting: list[Any] = [tree]
+    while waiting:  # a few times quicker than ast.walk, and this is done for every edit
+        node = waiting.pop()
+        kind = type(node)
+        if kind is list:
+            waiting += node
+        elif kind not in (ast.Name, ast.Constant) and isinstance(node, ast.AST):
+            waiting += [getattr(node, field) for field in node._fields]
+        if kind is ast.Call:
+            node.func, node.args = _name("_call"), [node.func, *node.args]
+        elif kind in (ast.For, ast.While):
+            node.body = [ast.Expr(ast.Call(_name("_tick"), [], [], **PLACE), **PLACE), *node.body]
+        elif kind is ast.BinOp and (type(node.op) is ast.Pow or type(node.left) is ast.List):
+            most = LARGEST_POWER if type(node.op) is ast.Pow else LARGEST_COUNT
+            given = [node.right, ast.Constant(most, **PLACE)]
+            node.right = ast.Call(_name("_tame"), given, [], **PLACE)
     return compile(tree, "<rehearsal>", "exec")
+
+
+def _name(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load(), **PLACE)

@@ -13,6 +13,7 @@ from . import plots  # noqa: F401  (so that `from_json` knows its patterns)
 from .conditions import evaluate, names_in
 from .forms import Form
 from .patterns import Condition, Pattern
+from .samples import Constant
 from .stopping import stopped
 from .values import MISFITS, Plain, as_plain, show, without_labels
 from .work import Unavailable, Work
@@ -42,6 +43,10 @@ class Outcome:
     suspects: tuple[str, ...] = ()  # the listed mistakes that give this very value
     value: Plain = None
     error: str = ""  # what the student's function raised
+
+
+class _NothingReturned(Unavailable):
+    pass
 
 
 def apply_all(rules: Sequence[Rule], work: Work, made: Collection[str] = ()) -> Outcome:
@@ -75,6 +80,8 @@ def _overflowed(value: Plain) -> bool:
 def apply(rule: Rule, work: Work) -> Outcome:
     try:
         value = observe(rule, work)
+    except _NothingReturned as cause:
+        return Outcome("wrong", str(cause), "A function prints its result, and does not return it.")
     except Unavailable as cause:
         if cause.error:
             return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
@@ -103,6 +110,8 @@ def _why_not(pattern: Pattern, value: Plain) -> str:
 def _suspects(rule: Rule, value: Plain, work: Work) -> tuple[str, ...]:
     """The first listed mistake that fits, and any others that give just the same value."""
     fitting = [said for said, pattern in rule.mistakes.items() if fits(pattern, value, work)]
+    if rule.form.kind == "sample" and rule.form.problem(value):  # a few draws fit any distribution
+        fitting = [said for said in fitting if isinstance(rule.mistakes[said], Constant)]
     if fitting and rule.mistakes[fitting[0]].is_one_value:
         return tuple(said for said in fitting if rule.mistakes[said].is_one_value)
     return tuple(fitting[:1])
@@ -118,7 +127,7 @@ def observe(rule: Rule, work: Work) -> Plain:
         value = work.call(name, rule.arguments)
         nothing = f"`{name}` returns nothing. It needs a `return`: printing is not enough."
     if value is None:
-        raise Unavailable(nothing)
+        raise _NothingReturned(nothing)
     if rule.returned:
         index, count = rule.returned
         value = without_labels(value)

@@ -8,12 +8,13 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from . import history
-from .rules import Outcome, Rule, apply_all, from_json, name_of
-from .stopping import has_code_below_raise, stopped
+from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in
+from .stopping import SYNTAX_ERRORS, has_code_below_raise, stopped
 from .work import Namespace, Work
 
 HELPERS = Path(__file__).parents[2] / "helpers"
@@ -52,9 +53,9 @@ def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
         _show("hint", _hints(key, exercise["hints"], hint))
         return
     work = Namespace(names)
-    state, lines = _given_how_it_ran(
-        exercise, *verdict(exercise, work, _reused(exercises, key, work))
-    )
+    earlier = dict(takewhile(lambda entry: entry[0] != key, exercises.items()))
+    found = verdict(exercise, work, _reused(exercises, key, work), earlier)
+    state, lines = _given_how_it_ran(exercise, *found)
     if state in ("wrong", "blank") and exercise["hints"]:
         lines.append(f'For a hint, run `check("{key}", hint=1)` in a new cell.')
     _show(state, lines, key=key, optional=exercise["optional"])
@@ -63,7 +64,12 @@ def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
         print(HEADINGS[state][0], *lines, sep="\n", file=sys.stderr)  # how Validate sees a failure
 
 
-def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Verdict:
+def verdict(
+    exercise: Exercise,
+    work: Work,
+    reused: Collection[str] = (),
+    earlier: dict[str, Exercise] | None = None,
+) -> Verdict:
     """What the student's variables show. The `reused` ones now hold a later exercise's answer."""
     parts = [part for part in exercise["parts"] if part["variables"][0] not in reused]
     rules = [_rules(part) for part in parts]
@@ -73,7 +79,7 @@ def verdict(exercise: Exercise, work: Work, reused: Collection[str] = ()) -> Ver
         outcomes.append(apply_all(of_one_part, work, made))
     if any(outcome.state != "right" for outcome in outcomes):
         if isinstance(work, Namespace):
-            outcomes = _diagnosed(exercise, rules, outcomes, work)
+            outcomes = _diagnosed(exercise, rules, outcomes, work, earlier or {})
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
     doubts += [
@@ -91,33 +97,64 @@ def _rules(part: dict[str, Any]) -> list[Rule]:
 
 
 def _diagnosed(
-    exercise: Exercise, rules: list[list[Rule]], outcomes: list[Outcome], work: Namespace
+    exercise: Exercise,
+    rules: list[list[Rule]],
+    outcomes: list[Outcome],
+    work: Namespace,
+    earlier: dict[str, Exercise],
 ) -> list[Outcome]:
+    """The outcomes, with all that can be said about the first variable that is wrong."""
     answer = history.last_to_set(_variables(exercise))
     if answer and answer.reached_stub:
         return outcomes
-    from ..diagnosing import asking, misses  # only after a miss, since it loads Matplotlib
+    from ..diagnosing import asking, misses, program  # only after a miss: they load Matplotlib
 
-    how = partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+    subjects = [of_one_part[0].subject for of_one_part in rules]
+    first = next(p for p, outcome in enumerate(outcomes) if outcome.state != "right")
+    shown = [
+        o if subjects[p] == subjects[first] else Outcome("right") for p, o in enumerate(outcomes)
+    ]
+    inputs = program.inputs_of(names_in(subjects[first])[0]) - _variables(exercise)
+    if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work)):
+        told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
+        outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
+    else:
+        told = asking.ask(
+            rules, shown, partial(misses.diagnose, names=work.names, stated=exercise["stated"])
+        )
     return [
-        replace(o, state="wrong", message=asking.worded(told, o.message), mistake=told[1])
-        if told
-        else o
-        for o, told in zip(outcomes, asking.ask(rules, outcomes, how), strict=True)
+        replace(o, state="wrong", message=asking.worded(t, o.message), mistake=t[1]) if t else o
+        for o, t in zip(outcomes, told, strict=True)
     ]
 
 
+def _wrong_input(inputs: set[str], earlier: dict[str, Exercise], work: Work) -> str:
+    """Any mistake named on top of a wrong earlier answer could be that answer's."""
+    for key, exercise in earlier.items():
+        for part in (part for part in exercise["parts"] if inputs & set(part["variables"])):
+            name = part["variables"][0]
+            setter, siblings = history.last_to_set([name]), _variables(exercise) - {name}
+            # A cell that sets it alone has taken the name over for some other use.
+            is_its_answer = setter and (not siblings or setter.sets(siblings))
+            if is_its_answer and apply_all(_rules(part), work).state == "wrong":
+                return f'This uses `{name}`, which is not right yet. See `check("{key}")` first.'
+    return ""
+
+
 def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
-    misses: dict[str, str] = {}
-    for rule, outcome in zip(rules, outcomes, strict=True):
-        if outcome.state != "right":  # one failed example is enough for a function
-            misses.setdefault(rule.subject if rule.arguments else outcome.message, outcome.message)
-    lines = list(misses.values())
+    """Only the first variable that is wrong, or one mistake would read as several."""
+    missed = [(name_of(r.subject), o) for r, o in zip(rules, outcomes, strict=True)]
+    missed = [(name, outcome) for name, outcome in missed if outcome.state != "right"]
+    first = [outcome for name, outcome in missed if name == missed[0][0]]
+    is_function = any(rule.arguments for rule in rules if rule.subject == missed[0][0])
+    lines = list(dict.fromkeys(outcome.message for outcome in first))[: 1 if is_function else None]
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
-    if len({name_of(rule.subject) for rule in rules}) > 1 and len(lines) > 1:
-        lines.append("Start with the first: the others may follow from it.")
-    is_explained = any(outcome.mistake for outcome in outcomes) or rules[0].arguments
+    if later := list(dict.fromkeys(f"`{name}`" for name, _ in missed if name != missed[0][0])):
+        lines.append(
+            f"Start there, since what is wrong with {', '.join(later)} may follow from it."
+        )
+    is_explained = is_function or any(outcome.mistake for outcome in first)
     return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
 
 
@@ -156,7 +193,9 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     last = history.runs[-1] if history.runs else None
     is_passed = state in ("right", "form")
     if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
-        return "wrong", [stopped("Your cell", answer.error, answer.source)[0]]
+        has_run = state == "wrong" and not answer.error.startswith(SYNTAX_ERRORS)
+        so_far = [line for line in lines[:1] if has_run and "is not defined" not in line]
+        return "wrong", [stopped("Your cell", answer.error, answer.source)[0], *so_far]
     if last and last.reached_stub and is_passed and exercise["parts"]:
         return state, [*lines, "You can delete the `raise` line now."]
     if last and last.reached_stub:

@@ -13,11 +13,12 @@ Diagnose = Callable[[list[list[dict[str, Any]]], list[int]], list[Told]]
 
 def ask(parts: Sequence[Sequence[Rule]], outcomes: Sequence[Outcome], how: Diagnose) -> list[Told]:
     """What can be said of each part of an exercise, beyond its outcome."""
-    shown = [rules if rules and _can_be_mended(rules[0]) else [] for rules in parts]
+    # Trying each letter would give a choice away.
+    shown = [rules if rules and rules[0].form.kind != "choice" else [] for rules in parts]
     wanted = [p for p, rules in enumerate(shown) if rules and _is_unexplained(rules, outcomes[p])]
     if not wanted:
         return [[] for _ in parts]
-    bare = [[to_json(replace(rule, mistakes={}, otherwise="")) for rule in rules] for rules in shown]
+    bare = [[to_json(replace(r, mistakes={}, otherwise="")) for r in rules] for rules in shown]
     return how(bare, wanted)
 
 
@@ -27,12 +28,10 @@ def worded(told: Told, before: str) -> str:
     return f"{told[0]} {before}" if is_evidence else told[0]
 
 
-def _can_be_mended(rule: Rule) -> bool:
-    """Trying each letter would give a choice away, and free numbers have no one right value."""
-    return rule.right is not None and rule.form.kind != "choice" and "," not in rule.subject
-
-
 def _is_unexplained(rules: Sequence[Rule], outcome: Outcome) -> bool:
+    is_free_choice = "," in rules[0].subject  # it has no one right value to aim for
     # A near miss may come from rounding, but as well from a slip with a small effect.
     is_guess = any(type(rules[0].mistakes.get(said)) is Rounded for said in outcome.suspects)
-    return outcome.state != "right" and (is_guess or not outcome.mistake)
+    gave_nothing = outcome.state == "wrong" and outcome.value is None and not outcome.error
+    is_explained = outcome.state == "right" or is_free_choice or gave_nothing
+    return not is_explained and (is_guess or not outcome.mistake)

@@ -32,6 +32,10 @@ IN_ERROR = {
     r"(operand type|not supported between).*'(builtin_function_or_method|method|function)'": (
         "A function is used as if it were a number. Call it, with brackets after its name."
     ),
+    r"operand type.*_frozen|_frozen' object": (
+        "A name such as `stats.gamma` is a distribution, not a number. Call one of its methods; "
+        "or, for the gamma function, use `special.gamma`."
+    ),
     r"(operand type|not supported between).*'NoneType'|'NoneType' object|NoneType which has no": (
         "Something here is None. A function that prints its result, or has no `return`, gives None."
     ),
@@ -83,6 +87,9 @@ IN_ERROR = {
     r"'Text' object is not callable|'Axes' object has no attribute '(title|[xy]label|[xy]lim)'": (
         "On an Axes these begin with `set_`: `set_title`, `set_xlabel`, `set_ylabel`, `set_ylim`."
     ),
+    r"'str' object has no attribute '[gs]et_": (
+        "A title or label was assigned with `=`. Call `set_title(...)`, and draw the plot again."
+    ),
     r"'str' object is not callable": (
         "A function was replaced by text, as in `plt.title = ...`. Restart the kernel, and call it."
     ),
@@ -101,6 +108,9 @@ IN_ERROR = {
     r"could not be broadcast|shape mismatch|same first dimension|boolean index did not match": (
         "Two arrays that should pair up entry by entry have different lengths."
     ),
+    r"zero-size array|empty sequence|iterable argument is empty|axis 0 with size 0": (
+        "The selection is empty: no entry meets your condition. Does it test the right variable?"
+    ),
     r"out of bounds|index out of range": (
         "A position is past the end. Python counts from 0, so the last is one less than the length."
     ),
@@ -109,9 +119,6 @@ IN_ERROR = {
     ),
     r"has no len\(\)|not iterable|invalid index to scalar|'(int|float)' object is not subscr": (
         "One number is used where an array of them is needed."
-    ),
-    r"zero-size array|empty sequence|iterable argument is empty": (
-        "The selection is empty: no entry meets your condition."
     ),
     r"UnboundLocalError.*'(\w+)'": r"Your function uses `\1` before it has given it a value.",
     rf"name '({NUMPY})' is not defined": r"Unlike in R, `\1` is not built in. Write `np.\1`.",

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 LONGEST_CELL = 5000
 # Calls that change nothing which a test looks at, titles and labels aside.
@@ -42,6 +43,12 @@ def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool
     return kept[::-1]
 
 
+def inputs_of(name: str) -> set[str]:
+    """The names from other cells that `name` was worked out from."""
+    statements = behind(name, answer_cell(cells_run(), name), (), plot=False)
+    return set().union(*map(read, statements)) - set().union(*map(bound, statements))
+
+
 def bound(statement: ast.AST) -> set[str]:
     if isinstance(statement, ast.FunctionDef):
         return {statement.name}
@@ -51,7 +58,7 @@ def bound(statement: ast.AST) -> set[str]:
 def read(statement: ast.AST) -> set[str]:
     """The names that it takes from outside itself."""
     own = local_names(statement) if isinstance(statement, ast.FunctionDef) else []
-    return {node.id for node in names_in(statement)} - set(own)
+    return {node.id for node in names_in(statement) if type(node.ctx) is ast.Load} - set(own)
 
 
 def parameters(function: ast.FunctionDef) -> list[str]:
@@ -71,6 +78,15 @@ def called(node: ast.AST) -> str:
     """`log` for np.log(x), and nothing for what is not a call."""
     function = getattr(node, "func", None)
     return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def only_argument(node: Any) -> Any:
+    return node.args[0] if called(node) and len(node.args) == 1 and not node.keywords else None
+
+
+def number_in(node: Any) -> Any:
+    is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+    return node.value if is_number else None
 
 
 def is_cosmetic(statement: ast.AST) -> bool:

@@ -1,7 +1,7 @@
 """The places in the student's statements where an edit can go, and what is in reach at each."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,10 @@ from .program import bound, is_cosmetic, local_names, names_in, parameters
 MOST_VARIABLES = 30
 LONGEST_QUOTE = 70
 LONGEST_LIST = 6  # a longer one is data
+SUMMARIES = {"len({})": "the size", "_np.sum({})": "the sum", "_np.mean({})": "the mean",
+             "_np.median({})": "the median"}  # fmt: skip
+
+Undoings = Iterator[tuple[str, str]]  # code to put at a site, and the slip that it would undo
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,9 @@ class Site:
     function: ast.FunctionDef | None
     variables: list[str]  # those that could stand here
     earlier: dict[str, Any]  # the variables that come from other cells
+    values: Mapping[str, Any]  # as they stand, after the cell
     stated: Sequence[float]
+    unread: list[str]  # those that the statement gives a value and then never uses
 
     def span(self, node: Any = None) -> tuple[int, int]:
         node, starts = node or self.node, self._line_starts
@@ -42,17 +48,65 @@ class Site:
         inside = [(first - start, last - start, new) for first, last, new in spans]
         return spliced(self.source[start:end], inside)
 
+    def is_value(self) -> bool:
+        """Whether it is an expression whose result is used."""
+        is_target = isinstance(getattr(self.node, "ctx", None), ast.Store)
+        is_unused = isinstance(self.parent, ast.Expr)
+        return isinstance(self.node, ast.expr) and not (is_target or is_unused)
+
+    def is_variable(self) -> bool:
+        is_name = isinstance(self.node, ast.Name) and self.is_value()
+        return is_name and (self.node.id in self.variables or self.node.id in self.earlier)
+
+    def is_bracketed(self, node: ast.AST) -> bool:
+        start, end = self.span(node)
+        return self.source[start - 1 : start] == b"(" and self.source[end : end + 1] == b")"
+
+    def summaries(self) -> list[tuple[str, str]]:
+        """Code for the size, sum and so on of the data in reach, and how to speak of each."""
+        arrays = [name for name in self.variables if np.size(self.earlier.get(name, 0)) > 1]
+        return [
+            (code.format(name), f"{what} of `{name}`")
+            for name in (parameters(self.function) if self.function else arrays[:3])
+            for code, what in SUMMARIES.items()
+        ]
+
+    def could_hold(self, variable: str) -> bool:
+        """Axes stand only for Axes, and an array for no typed number."""
+        if self.function or variable not in self.values:
+            return True
+        own, other = self.values.get(getattr(self.node, "id", "")), self.values[variable]
+        if isinstance(self.node, ast.Constant):
+            return bool(np.isscalar(other))
+        return hasattr(own, "figure") == hasattr(other, "figure")
+
+    def is_one_word(self) -> bool:
+        return len(self.code()) < 12 or isinstance(self.node, ast.Name)
+
+    def quote(self) -> str:
+        return self._first_short([self.node])
+
     def context(self) -> str:
-        """The most code around the site that is short enough to quote."""
-        around = [self.code(n) for n in (self.line, self.parent) if hasattr(n, "lineno")]
-        short = [code for code in around if len(code) <= LONGEST_QUOTE and "\n" not in code]
-        owner = self.function.name if self.function else min(bound(self.line), default="")
-        return short[0] if short else owner or self.code(self.line)[:LONGEST_QUOTE]
+        """Enough of the code around the site for the student to find it."""
+        return self._first_short([self.line, self.parent] if self.is_one_word() else [self.node])
+
+    def _first_short(self, nodes: list[Any]) -> str:
+        for code in (self.code(node) for node in nodes if hasattr(node, "lineno")):
+            if len(code) <= LONGEST_QUOTE and "\n" not in code:
+                return f"`{code}`"
+        owner = min(bound(self.line), default="")
+        if self.function and not isinstance(self.line, ast.Assign):
+            owner = self.function.name
+        return f"your code for `{owner}`" if owner else f"`{self.code(self.line)[:30]}...`"
 
     @cached_property
     def _line_starts(self) -> list[int]:
         lengths = [len(line) for line in self.source.splitlines(keepends=True)]
         return [0, 0, *np.cumsum(lengths).tolist()]
+
+
+def written(number: float) -> str:
+    return repr(int(number) if float(number).is_integer() else number)
 
 
 def spliced(source: bytes, changes: Sequence[tuple[int, int, str]]) -> str:
@@ -62,15 +116,25 @@ def spliced(source: bytes, changes: Sequence[tuple[int, int, str]]) -> str:
 
 
 def sites(
-    statements: Sequence[str], earlier: dict[str, Any], stated: Sequence[float]
+    statements: Sequence[str],
+    earlier: dict[str, Any],
+    values: Mapping[str, Any],
+    stated: Sequence[float],
 ) -> Iterator[Site]:
     variables = list(earlier)[::-1]
     for position, text in enumerate(statements):
         statement = ast.parse(text).body[0]
         function = statement if isinstance(statement, ast.FunctionDef) else None
-        loop_names = [] if isinstance(statement, ast.Assign) else sorted(bound(statement))
+        loop_names = sorted(bound(statement)) if isinstance(statement, ast.For) else []
         in_reach = local_names(function) if function else [*loop_names, *variables]
-        shared = position, text.encode(), function, in_reach[:MOST_VARIABLES], earlier, stated
+        loaded = {node.id for node in names_in(statement) if isinstance(node.ctx, ast.Load)}
+        looped = [
+            n.target for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)
+        ]
+        own = in_reach if function else [n.id for target in looped for n in names_in(target)]
+        unread = [name for name in own if name not in loaded and name != "_"]
+        in_reach = list(dict.fromkeys([*own, *in_reach]))[:MOST_VARIABLES]
+        shared = position, text.encode(), function, in_reach, earlier, values, stated, unread
         for node, parent, line in _walk(statement, statement, statement):
             yield Site(node, parent, line, *shared)
         if not function:
