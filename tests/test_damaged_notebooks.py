@@ -192,7 +192,10 @@ def test_what_cannot_be_decided_needs_attention_with_the_cause(built_course, not
         ({FILE: finished(built_course, LAB2)}, f"holds '{LAB2}', not {LAB1}"),
         ({FILE: {**blank, "cells": [new_cell("print(1)")]}}, f"is not a notebook of {LAB1}"),
         ({"notes.txt": "See attached."}, "was not handed in"),
-        ({FILE: blank, "done.ipynb": json.dumps(notebook)[:5000]}, "lost, and done.ipynb cannot be read"),
+        (
+            {FILE: blank, "done.ipynb": json.dumps(notebook)[:5000]},
+            "lost, and done.ipynb cannot be read",
+        ),
         ({"w.zip": zipped({FILE: blank, "scan.pdf": "%PDF-"})}, "scan.pdf went unused"),
         ({"a.ipynb": notebook, "b.ipynb": other}, "has other answers"),
         ({FILE: {**blank, "cells": [new_cell("1")] * 5001}}, "over 5,000 cells"),

@@ -6,12 +6,12 @@ from pathlib import Path
 import nbformat
 import nbgrader
 import pytest
-from bayeslabs.model.standing import Status
 from nbformat.v4 import new_code_cell, new_notebook
 
 from bayeslabs import CourseError
 from bayeslabs.build.command import build
 from bayeslabs.grade.command import grade_class
+from bayeslabs.model.standing import Status
 from bayeslabs.notebooks.cells import is_answer, read_notebook
 from bayeslabs.store.course import Course
 from demo.work import filled

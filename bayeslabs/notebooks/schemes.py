@@ -8,7 +8,9 @@ from bayeslabs.files import digest
 from bayeslabs.model.question import Point
 from bayeslabs.notebooks.cells import Cell, is_answer
 
-START = re.compile(r"^(?:\W*mark scheme\W*|.*BEGIN MARK SCHEME.*)$", re.MULTILINE | re.IGNORECASE)
+START = re.compile(
+    r"^(?:\W*mark(?:ing)? scheme\W*|.*BEGIN MARK SCHEME.*)$", re.MULTILINE | re.IGNORECASE
+)
 DELIMITER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*\n?", re.MULTILINE)
 POINT = re.compile(r"^[-*] +\((\d*\.?\d+)\) +(.+(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 NOTE = re.compile(r"\n\s+[-*] +If missed:", re.IGNORECASE)
