@@ -82,7 +82,9 @@ def parser() -> argparse.ArgumentParser:
     accept.add_argument("--undo", action="store_true", help="hold it again")
 
     adjust = command("adjust", "override one student's mark, or give a question to everybody")
-    adjust.add_argument("question", metavar="QUESTION", help="its key, as in the export")
+    adjust.add_argument(
+        "question", metavar="QUESTION", help="its number, or its key as in the export"
+    )
     whose = adjust.add_mutually_exclusive_group(required=True)
     whose.add_argument("--student", help="whose mark to override, with --score")
     whose.add_argument("--everyone", dest="student", action="store_const", const=None)

@@ -14,7 +14,9 @@ from nbformat import from_dict
 
 from bayeslabs import cli
 from bayeslabs.grade.command import summary
+from bayeslabs.mark.desk import Desk
 from bayeslabs.model.problem import Cause
+from bayeslabs.store.book import Book
 from demo.work import LAB1, LABS, bank, filled, random_answers, right_answers
 from tests import tiny_lab
 from tests.support import cell, command, finished, grade_one, insert_after, new_cell, released
@@ -200,3 +202,26 @@ def test_installing_the_package_and_grading_again_gives_the_marks(tiny, tmp_path
         tiny, "bayeslabs", "grade", TINY, env={**os.environ, "PYTHONPATH": str(tmp_path)}
     )
     assert (done.returncode, tiny_lab.marks(tiny)["ada"].total) == (0, 3)
+
+
+def test_a_marker_is_led_through_the_blanks_beside_a_photo(tiny):
+    work = tiny_lab.work(tiny, why=None, how=None)
+    tiny_lab.submit(tiny, "ada", {f"{TINY}.ipynb": work, "page.jpg": b"\xff\xd8"})
+    tiny_lab.grade(tiny)
+    with Book(tiny, TINY) as book:
+        desk = Desk(book)
+        desk.student("ada")
+        assert desk.html.count("look here") == 2
+        desk.mark_the_rest()
+        for score in "3", "4":
+            assert "data-at-once" in desk.html
+            desk.save({"score": score, "comment": ""})
+    assert tiny_lab.marks(tiny)["ada"].total == 10
+
+
+def test_an_unknown_time_cannot_be_accepted(tiny, capsys):
+    tiny_lab.submit(tiny, "ada", {f"{TINY}.ipynb": tiny_lab.work(tiny), "timestamp.txt": "soon"})
+    assert "bayeslabs accept" not in summary(TINY, tiny_lab.grade(tiny))
+    with chdir(tiny.root):
+        assert cli.main(["accept", TINY, "time-unknown"]) == 1
+    assert "waive the penalty" in capsys.readouterr().err

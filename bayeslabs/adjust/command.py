@@ -1,5 +1,6 @@
 """`bayeslabs adjust`: override one student's mark, or give a question to everybody."""
 
+import re
 from dataclasses import replace
 
 from bayeslabs import CourseError
@@ -9,6 +10,8 @@ from bayeslabs.model.release import Gift
 from bayeslabs.model.standing import Submission, movement
 from bayeslabs.store.book import Book, signature
 from bayeslabs.store.course import Course
+
+NUMBER = re.compile(r"\d+\.\d+")  # of an exercise, in its title
 
 
 def run(
@@ -44,7 +47,7 @@ def run(
 
 def _named(key: str, marks: list[Mark] | tuple[Mark, ...]) -> Mark:
     for mark in marks:
-        if key in (mark.question.key, mark.question.cell):
+        if key in (mark.question.key, mark.question.cell, *NUMBER.findall(mark.question.title)):
             return mark
     keys = ", ".join(sorted({mark.question.key for mark in marks}))
     raise CourseError(f"There is no question {key!r}. The questions are: {keys}.")

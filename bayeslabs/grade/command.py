@@ -12,7 +12,7 @@ from bayeslabs import CourseError, printable
 from bayeslabs.grade.choose import Given
 from bayeslabs.grade.job import Graded, Setting
 from bayeslabs.grade.workers import in_batches
-from bayeslabs.model.problem import WORTH_RETRYING, Cause, in_words
+from bayeslabs.model.problem import NOT_TO_ACCEPT, WORTH_RETRYING, Cause, in_words
 from bayeslabs.model.standing import Status, Submission, movement
 from bayeslabs.notebooks.cells import is_python
 from bayeslabs.sandbox.confine import WAYS_TO_CONFINE, why_unavailable
@@ -170,6 +170,7 @@ def _group(lab: str, cause: Cause, held: list[Submission]) -> list[str]:
         )
     lines = [f"\nHeld for {cause} ({len(held)}):"]
     lines += [printable(f"  {', '.join(who)}: {words}") for words, who in said.items()]
-    if all(submission.grading and not submission.grading.unread for submission in held):
+    have_marks = all(submission.grading and not submission.grading.unread for submission in held)
+    if have_marks and cause not in NOT_TO_ACCEPT:
         lines.append(f"  To accept these marks as they are: bayeslabs accept {lab} {cause}")
     return lines

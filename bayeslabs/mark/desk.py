@@ -209,6 +209,13 @@ class Desk:
         self.choices = choices(self.book, submission)
         self._show("student", student, choices=self.choices)
 
+    def mark_the_rest(self) -> None:
+        """This student's unmarked answers, and those that they are held for."""
+        submission = self.pile.submissions[self.on_show]
+        rest = [m for m in submission.marks if m.score is None or m in submission.in_doubt]
+        self.trail = replace(self.listed, items=[Item(self.on_show, m.question.id) for m in rest])
+        self._show_trail()
+
     def resolve(self, position: int) -> None:
         student, choice = self.on_show, self.choices[position]
         try:
@@ -252,6 +259,7 @@ class Desk:
                 "submission": submission,
                 "work": self.pile.work(student),
                 "pictures": self.book.files(linked),
+                "handed_in": [name for name in self.files if not name.startswith(COLLECTED)],
                 "scans": [name for name in self.files if name.lower().endswith(SCANS)],
             }
         values |= {"waiting": self.pile.waiting(), "questions": self.pile.questions}

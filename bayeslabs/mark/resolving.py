@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bayeslabs.model.grading import Grading, Resolution
+from bayeslabs.model.problem import NOT_TO_ACCEPT
 from bayeslabs.model.standing import Submission
 from bayeslabs.store.book import Book
 
@@ -16,10 +17,11 @@ class Choice:
 
 def choices(book: Book, submission: Submission) -> list[Choice]:
     """One for each attempt that could count. Each accepts only the causes that are on show."""
-    if not (submission.grading and submission.problems):
+    causes = {problem.cause for problem in submission.problems} - NOT_TO_ACCEPT
+    if not (submission.grading and causes):
         return []
     made, record, found = submission.resolution, submission.record, []
-    accepted = made.accepted | {problem.cause for problem in submission.problems}
+    accepted = made.accepted | causes
     for attempt in filter(None, (submission.grading, submission.rival)):
         resolution = Resolution(made.work, accepted, attempt.work if submission.rival else "")
         resolved = replace(record, resolutions=(*record.resolutions, resolution))

@@ -89,6 +89,8 @@ ALWAYS_HOLDS = {
     Cause.TIME_UNKNOWN,
     Cause.NOTED,
 }
+# Accepting this would be a guess. Its words say how to give the time, or waive the penalty.
+NOT_TO_ACCEPT = {Cause.TIME_UNKNOWN}
 # These can be mended outside the submission, so `grade` tries such work again.
 WORTH_RETRYING = {
     Cause.OTHER_RELEASE,

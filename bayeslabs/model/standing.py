@@ -61,6 +61,14 @@ class Submission:
         return [mark.question.key for mark in self.marks if mark.score is None]
 
     @property
+    def in_doubt(self) -> list[Mark]:
+        """The lost or unknown marks that it is held for."""
+        concerned = {
+            problem.question for problem in self.problems if problem.cause not in ALWAYS_HOLDS
+        }
+        return [m for m in self.marks if concerned & {"", m.question.key} and _lost_unseen(m)]
+
+    @property
     def cause(self) -> str:
         """Unless it is graded: why not, and the next step."""
         if self.status is Status.WAITING:

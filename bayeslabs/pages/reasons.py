@@ -59,7 +59,7 @@ def verdict(mark: Mark) -> str:
     if mark.earned is None:
         return "not marked yet"
     if not mark.question.weight:
-        return "optional"
+        return "not counted"
     if mark.gift:
         return "given to all"
     if round(mark.question.weight - mark.earned, 3) <= 0:

@@ -74,6 +74,8 @@ def _next_step(book: Book, entries: list[Entry]) -> str:
         return f"bayeslabs mark {lab}"
     if held := [entry for entry in counted if entry.cause]:
         return f"{held[0].person}: {held[0].cause}"
-    if not all(any(course.folder("feedback", lab, each.student).glob("*.html")) for each in work):
+    from bayeslabs.pages.feedback import has_current_pages  # slow to load, and seldom reached
+
+    if not all(has_current_pages(book, each) for each in work):
         return f"bayeslabs feedback {lab}"
     return f"bayeslabs export {lab} --to FILE, if the marks have not gone back yet"
