@@ -179,11 +179,11 @@ def test_a_written_answer_that_is_not_marked_as_one_is_refused(course):
 
 
 def test_check_notices_a_stale_release_and_changes_nothing(course):
-    edit_source(course, "title", "90 minutes", "95 minutes")
+    edit_source(course, "title", "basic Python", "a little Python")
     (course.folder("release", LAB1) / "stray.txt").touch()
     assert differences(course, LAB1) == [f"{LAB1}.ipynb", "stray.txt", f"{LAB1}.zip"]
     assert command(course, "bayeslabs", "build", "--check", LAB1).returncode == 1
-    assert "95 minutes" not in (course.folder("release", LAB1) / f"{LAB1}.ipynb").read_text()
+    assert "a little" not in (course.folder("release", LAB1) / f"{LAB1}.ipynb").read_text()
 
 
 def test_a_broken_solution_turns_nbval_red(course):

@@ -37,7 +37,8 @@ def gradebook_rows(course):
 
 def test_the_example_class_that_comes_with_nbgrader(tmp_path):
     found = {}
-    for name, config in ("stock", ""), ("ours", OURS):
+    header = "c.IncludeHeaderFooter.header = 'source/header.ipynb'\n"  # as its class was given it
+    for name, config in ("stock", f"c = get_config()\n{header}"), ("ours", OURS + header):
         root = write_files(tmp_path / name, {"nbgrader_config.py": config})
         for folder in "source", "submitted":
             shutil.copytree(GUIDE / folder, root / folder)

@@ -146,7 +146,7 @@ UNREADABLE = {
     "done.ipynb": ("a.zip", zipped({"blank.ipynb": IPYNB, "done.ipynb": IPYNB[:200]})),
     "more than 100 MB": ("a.zip", zipped({"a": bytes(101_000_000)})),
     "nested": ("a.zip", zipped({"b.zip": FORMS["zip-in-zip"]})),
-    "newer bayeslabs": ("a.pdf", pdf.document("lab", [], b'{"format": 2}')),
+    "newer bayeslabs": ("a.pdf", pdf.document("lab", [], b'{"format": 3}')),
 }
 
 

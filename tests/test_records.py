@@ -82,7 +82,7 @@ def test_all_three_ways_of_grading_give_the_same_marks(course, tmp_path):
     assert "     1  graded\n     4  waiting for marking\n     1  needs attention" in done.stdout
     assert f"cut: {FILE} cannot be read" in done.stdout
     assert {student: s.so_far for student, s in marks(course).items()} == {
-        "blank": 0, "crash": 30, "cut": 0, "nested": 34, "renamed": 34, "twice": 34,
+        "blank": 0, "crash": 31, "cut": 0, "nested": 34, "renamed": 34, "twice": 34,
     }  # fmt: skip
     assert {s: m.total for s, m in marks(course).items() if m.total is not None} == {"blank": 0}
     assert submitted == {
@@ -184,6 +184,8 @@ def start_grading(course, **options):
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
+        # A test run in the background would pass on its deafness to Ctrl+C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **options,
     )
 

@@ -128,13 +128,19 @@ class Judge:
     def _follows(self, part: Part, formula: Formula) -> bool:
         # Two typed-in numbers, such as p0 = 0.5 and p1 = 0.5, can agree with no working at all.
         rests_on_a_guess = Standing.GUESSED in map(self._standing, inputs(formula))
-        if rests_on_a_guess and self.is_typed_in(part.variables[0]):
+        name = part.variables[0]
+        if self.is_typed_in(name) and (rests_on_a_guess or self._repeats(name, inputs(formula))):
             return False
         rules = self._rules_if_possible(part, self.work_out(formula))
         if not rules:
             return False
         compared = self._compare(rules)
         return compared.is_right and not _say_nothing([o.value for o in compared.outcomes])
+
+    def _repeats(self, name: str, others: list[str]) -> bool:
+        """Whether the same number was typed in for one of the others."""
+        typed = (self.earlier[n].value for n in others if n in self.earlier and self.is_typed_in(n))
+        return any(np.array_equal(value, self.work.value(name)) for value in typed)
 
     def _compare(self, rules: Sequence[Rule]) -> Compared:
         outcomes = [apply(rule, self.work) for rule in rules]

@@ -205,7 +205,8 @@ def _meets(rule: Rule, names: dict[str, Any]) -> bool:
 def _is_alike(one: Edit, other: Edit) -> bool:
     """Two edits to one piece of code, or of one kind, are two ways to say the same thing."""
     pairs = ((a, b) for a, _ in one.changes for b, _ in other.changes)
-    is_same_kind = one.slip == other.slip != WRONG_NUMBER
+    is_a_value = one.slip == WRONG_NUMBER or "wrong variable" in one.slip  # so its place matters
+    is_same_kind = one.slip == other.slip and not is_a_value
     return is_same_kind or any(overlap(a, b) for a, b in pairs)
 
 

@@ -34,7 +34,8 @@ def wrong_order(site: Site) -> Undoings:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.Sub | ast.Pow):
         said = BACK_TO_FRONT[type(node.op)]
         yield f"({site.code(node.right)}) {SYMBOLS[type(node.op)]} ({site.code(node.left)})", said
-    parts = getattr(node, "elts", [])
+    is_looped_over = isinstance(site.parent, ast.For) and node is site.parent.iter
+    parts = [] if is_looped_over else getattr(node, "elts", [])  # a loop's order is no slip
     if isinstance(node, ast.Call):
         parts = [*node.args, *(given.value for given in node.keywords if given.arg not in LOOKS)]
     if isinstance(node, ast.FunctionDef):
@@ -69,6 +70,9 @@ def wrong_operator(site: Site) -> Undoings:
     if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
         does, others = OPERATORS[type(node.op)]
         left, right = site.code(node.left), site.code(node.right)
+        if isinstance(node.right, ast.Compare):  # True and False fit other operators by chance
+            yield f"({left})[{right}]", "{it} makes the other values 0, and does not drop them."
+            return
         for symbol, should in others.items():
             said = f"{{it}} {does} where it should {should}."
             yield f"({left}) {symbol} ({right})", said
@@ -117,6 +121,10 @@ def wrong_brackets(site: Site) -> Undoings:
 
 def extra_step(site: Site) -> Undoings:
     node = site.node
+    if innermost := only_argument(inner := only_argument(node)):  # the likelier, if both would do
+        said = f"{{it}} has a step too many: `{called(inner)}` does not belong there."
+        if called(inner) in ("exp", "log"):
+            yield site.rewritten((inner, site.code(innermost))), said
     if called(node) and node.args and called(node) not in RANDOM and site.is_value():
         said = f"{{it}} has a step too many: `{called(node)}` does not belong there."
         if called(node) in ("round", "around", "int", "floor", "ceil"):
