@@ -43,7 +43,7 @@ def test_running_a_class(built_course, tmp_path):
     "page", [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"`!\[[^`]*`", "", page.read_text())  # Markdown that is shown as code
+    prose = re.sub(r"`!?\[[^`]*`", "", page.read_text())  # Markdown that is shown as code
     for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]*))?\)", prose):
         assert (page.parent / target).exists(), target
         if anchor:

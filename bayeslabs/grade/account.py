@@ -125,10 +125,16 @@ def _unused_text(notebook: Notebook, losses: list[Loss]) -> Iterator[Problem]:
         return
     written = (s for s in sections(notebook).values() if not is_test(s.graded))
     shown = {id(c) for s in written if not ours(s.graded).get("blank") for c in s.nearby}
+    labs_own = (cell["source"] for cell in notebook["cells"] if not is_students(cell))
+    given = {line.strip("# ") for source in labs_own for line in source.split("\n")}
     for position, cell in enumerate(notebook["cells"]):
         if not is_students(cell) or ours(cell).get("blank") or id(cell) in shown:
             continue
-        text, is_writing = own_text(cell), _is_writing(cell, at_top=position < 3)
+        # An edited copy of a given cell is mostly the lab's own words.
+        text = "\n".join(
+            line for line in own_text(cell).split("\n") if line.strip("# ") not in given
+        )
+        is_writing = _is_writing(cell, text, at_top=position < 3)
         is_run = cell["cell_type"] == "code"
         for loss in blanks:
             as_code = not is_run and any(_assigns(text, miss.subject) for miss in loss.misses)
@@ -140,8 +146,7 @@ def _assigns(text: str, name: str) -> bool:
     return bool(re.search(rf"\b{re.escape(name)}\b[\w, ]*=|def {re.escape(name)}\b", text))
 
 
-def _is_writing(cell: Cell, at_top: bool) -> bool:
-    text = own_text(cell)
+def _is_writing(cell: Cell, text: str, at_top: bool) -> bool:
     if cell["cell_type"] != "code":
         least = WORDS_IN_A_TITLE if at_top else FEW_WORDS
         return "![" in text or "<img" in text or _count_words(re.sub("(?m)^#.*", "", text)) >= least
