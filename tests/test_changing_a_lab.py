@@ -301,3 +301,27 @@ def test_an_empty_cell_does_not_decide_the_release(tiny):
     submit(tiny, "ada", early)
     grade(tiny)
     assert totals(tiny) == {"ada": (3, 10)}
+
+
+def test_a_gift_reaches_the_question_that_was_replaced(marked):
+    rebuild(marked, split_how)
+    for key, total in ("how_first", 7.5), ("how_second", 10.5):
+        bayeslabs(marked, "adjust", TINY, key, "--everyone", "--reason", "Unclear.")
+        assert totals(marked)["ben"] == (total, 14)
+
+
+def test_an_override_replaces_a_mistyped_score_whole(marked):
+    type_in_formgrader(marked, "ben", "why", 30, lab=TINY)
+    bayeslabs(
+        marked, "adjust", TINY, "why", "--student", "ben", "--score", "3", "--reason", "Typo."
+    )
+    assert totals(marked)["ben"] == (6.5, 10)
+
+
+def test_numbers_typed_in_by_hand_leave_earlier_work_its_own_scheme(marked):
+    edit(marked, "double-question", "`double`.", "`double`, which is now 3 times the total.")
+    edit(marked, "double", "2 * total", "3 * total")
+    edit(marked, "double_test", "2 * sum", "3 * sum")
+    edit(marked, "how", "Names the operation.", "Names the operation, 3 times.")
+    rebuild(marked)
+    assert marks(marked)["ben"].marks[-1].question.scheme[0].text == "Names the operation."

@@ -26,7 +26,7 @@ FILE = f"{LAB1}.ipynb"
 RIGHT = right_answers(LAB1) | {"histogram": "", "grid_plot": ""}  # figures only cost time here
 WRITTEN = [key for key, exercise in bank(LAB1).items() if "written" in exercise]
 ESSAY = "For 3.3 the data favour the null hypothesis strongly, but only against that one rival."
-STUDENTS = int(os.environ.get("STUDENTS", "12"))  # docs/held-work.md reports a longer run
+STUDENTS = int(os.environ.get("STUDENTS", "12"))
 
 
 def told(notebook, key, state="right"):
@@ -225,3 +225,7 @@ def test_an_unknown_time_cannot_be_accepted(tiny, capsys):
     with chdir(tiny.root):
         assert cli.main(["accept", TINY, "time-unknown"]) == 1
     assert "waive the penalty" in capsys.readouterr().err
+    with tiny.gradebook() as gradebook:
+        gradebook.find_submission_notebook(TINY, TINY, "ada").flagged = False
+        gradebook.db.commit()
+    assert "Lateness is unknown" in tiny_lab.marks(tiny)["ada"].cause

@@ -1,6 +1,7 @@
 """Work and records change, and no mark ends up on an answer that it was not given for."""
 
 import base64
+import copy
 import random
 import resource
 import shutil
@@ -80,6 +81,32 @@ def test_a_kept_attempt_is_held_when_a_test_changes(tiny):
     edit(tiny, "total_test", "close_to(sum(WAITS))", "close_to(sum(WAITS), digits=3)")
     rebuild(tiny)
     assert causes(marks(tiny)["ada"]) == [Cause.OLD_TESTS]
+    accept(tiny)
+    assert marks(tiny)["ada"].total == 3
+    edit(tiny, "total_test", "digits=3", "digits=2")
+    rebuild(tiny)
+    assert causes(marks(tiny)["ada"]) == [Cause.OLD_TESTS]
+
+
+def accept(course):
+    with Book(course, TINY) as book, book.changing():
+        (ada,) = book.submissions()
+        book.add(replace(ada.resolution, accepted=frozenset(causes(ada))), "ada")
+
+
+def test_a_later_attempts_penalty_is_not_put_on_an_earlier_one_unseen(tiny):
+    tiny.config.LateSubmissionPlugin.penalty_method = "zero"
+    with tiny.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(TINY, duedate="2027-03-01 12:00 UTC")
+    hand_in(tiny, {FILE: work(tiny, why=None, how=None), "timestamp.txt": "2027-03-01 11:00 UTC"})
+    damaged = hand_in(tiny, {FILE: "{", "timestamp.txt": "2027-03-03 11:00 UTC"})
+    assert causes(choose(tiny, damaged.grading)) == [Cause.OTHER_TIME]
+
+
+def test_a_copy_that_differs_only_by_a_correction_is_not_passed_over(tiny):
+    wrong = insert_after(work(tiny, double="double = 1"), "setup", "scratch = 1")
+    mended = insert_after(copy.deepcopy(wrong), "double_test", "double = 24")
+    assert causes(hand_in(tiny, {FILE: wrong, "tiny (1).ipynb": mended})) == [Cause.OTHER_COPY]
 
 
 @pytest.mark.parametrize("made", [with_added_cell, with_pasted_picture, with_linked_picture])

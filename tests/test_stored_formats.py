@@ -1,5 +1,6 @@
 """Files that a release wrote stay readable. Never regenerate them; add a folder per new format."""
 
+import lzma
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,10 +11,12 @@ from bayeslabs import CourseError
 from bayeslabs.notebooks.reading import notebooks_in
 from bayeslabs.store.autograded import read_result
 from bayeslabs.store.book import class_marks
+from bayeslabs.store.course import Course
 from bayeslabs.store.receipt import Receipt
 from tests.tiny_lab import TINY
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
 @pytest.mark.parametrize("name", ["hand_in.html", "hand_in.pdf"])
@@ -34,3 +37,16 @@ def test_a_newer_format_is_refused(tiny, tmp_path):
         database.execute("UPDATE bayeslabs_record SET format = 3")
     with pytest.raises(CourseError, match="newer bayeslabs"):
         class_marks(tiny, TINY)
+
+
+def test_a_gradebook_of_format_2(tmp_path):
+    """It has an earlier release, ticks, a scheme edit, an override, a gift and accepted work."""
+    (tmp_path / "gradebook.db").write_bytes(
+        lzma.decompress((FORMAT_2 / "gradebook.db.xz").read_bytes())
+    )
+    (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bayeslabs'")
+    found = class_marks(Course.open(tmp_path), TINY)
+    assert {each.student: (each.total, each.maximum) for each in found} == {
+        "ada": (13, 14),
+        "ben": (3, 14),
+    }

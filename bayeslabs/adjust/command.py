@@ -1,7 +1,6 @@
 """`bayeslabs adjust`: override one student's mark, or give a question to everybody."""
 
 import re
-from dataclasses import replace
 
 from bayeslabs import CourseError
 from bayeslabs.model.judgement import Judgement
@@ -67,4 +66,4 @@ def _override(submission: Submission, key: str, score: float | None, reason: str
     if not 0 <= score <= weight:
         raise CourseError(f"Give a score from 0 to {weight:g} for {key}.")
     share = score / (weight or 1)
-    return replace(fresh, share=share, ticks=None, comment=reason, override=True, **signature())
+    return Judgement(*fresh.subject, share, comment=reason, override=True, **signature())

@@ -15,8 +15,9 @@ from bayeslabs.build.prepare import Prepared, prepare
 from bayeslabs.build.releases import Change, carried_back, new_release, unchanged_questions
 from bayeslabs.build.strip import Stripped, strip
 from bayeslabs.files import files_under, write_whole
+from bayeslabs.model.problem import Cause
 from bayeslabs.model.release import Release
-from bayeslabs.model.standing import movement
+from bayeslabs.model.standing import Submission, movement
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
@@ -105,6 +106,8 @@ def _record(book: Book, prepared: Prepared, say: Say) -> None:
                     f"Work on release {old.id} keeps its own test of {', '.join(kept)}, "
                     "since a right answer to it would fail the new one."
                 )
+        for name in sorted(last.sheets.keys() - new.sheets.keys()):
+            say(f"{name}.ipynb is gone, so later corrections will not reach work done on it.")
         if new.id in book.releases:
             new = replace(new, version=book.releases[new.id].version)
     book.add(new, slot=new.id)
@@ -113,10 +116,20 @@ def _record(book: Book, prepared: Prepared, say: Say) -> None:
     with_tests = {name: stripped.for_gradebook for name, stripped in prepared.notebooks.items()}
     rows.record_cells(book.gradebook, book.name, with_tests, in_use)
     if graded := {submission.student for submission in before if submission.grading}:
+        _hold_again_for_old_tests(book, before)
         after = book.submissions(graded)
         say(movement(before, after))
         if stale := sum(submission.grading is None for submission in after):
             say(f"A test has changed for {stale}. Run `bayeslabs grade {book.name}`.")
+
+
+def _hold_again_for_old_tests(book: Book, before: list[Submission]) -> None:
+    """Accepting an attempt under old tests does not cover the next correction."""
+    for submission in before:
+        made, was = submission.resolution, submission.release
+        tests = [[q.test for q in release.asked] for release in (was, book.releases[was.id])]
+        if Cause.OLD_TESTS in made.accepted and tests[0] != tests[1]:
+            book.add(replace(made, accepted=made.accepted - {Cause.OLD_TESTS}), submission.student)
 
 
 def _change(book: Book, prepared: Prepared, last: Release, new: Release) -> Change:

@@ -111,15 +111,21 @@ def carried_back(
     for question in old.asked:
         if question.id in today:
             newer = _with_ids(today[question.id], [p.id for p in latest[question.id].scheme])
-            # With other numbers typed into the lab, today's model answer is not theirs.
-            model_answer = question.model_answer if kept else newer.model_answer
-            question = replace(question, scheme=newer.scheme, model_answer=model_answer)
+            # With other numbers typed into the lab, today's words are not theirs.
+            newer = _in_the_words_of(question, newer) if kept else newer
+            question = replace(question, scheme=newer.scheme, model_answer=newer.model_answer)
             before, after = (s[question.notebook].suite.tests for s in (old.sheets, sheets))
             if before.get(question.cell) != after.get(question.cell):
                 question = replace(question, test_out_of=newer.test_out_of)
         asked.append(reweighted(question, change.last.asked, change.new.asked))
     release = with_tests(replace(old, sheets=sheets, asked=tuple(asked)), released)
     return release, [question.key for question in release.questions if question.id in kept]
+
+
+def _in_the_words_of(old: Question, new: Question) -> Question:
+    own = {point.id: point for point in old.scheme}
+    scheme = (replace(own.get(point.id, point), share=point.share) for point in new.scheme)
+    return replace(new, scheme=tuple(scheme), model_answer=old.model_answer)
 
 
 def _corrected(

@@ -108,12 +108,17 @@ def _take(stem: str, copy: Copy, others: list[Copy], chosen: Chosen) -> None:
         plain = {"code": squeezed, "markdown": _letters, "raw": _letters}
         return {grade_id(c): plain[c["cell_type"]](c["source"]) for c in each.rebuilt.answers}
 
+    def added(each: Copy) -> set[str]:
+        own = (cell for cell in each.rebuilt.notebook["cells"] if ours(cell).get("own"))
+        return {_letters(cell["source"]) for cell in own} - {""}
+
     chosen.copies[stem] = copy
     if others or copy.name != f"{stem}.ipynb":
         rest = ", ".join(other.name for other in others)
         chosen.notes.append(f"Graded {copy.name}" + (f", and not {rest}." if rest else "."))
     for other in others:
-        rivals = other.answered == copy.answered and answers(other) != answers(copy)
+        differs = answers(other) != answers(copy) or not added(other) <= added(copy)
+        rivals = other.answered == copy.answered and differs
         if rivals or other.answered - copy.answered:
             detail = f"{copy.name} was graded, but {other.name}"
             chosen.problems.append(Problem(Cause.OTHER_COPY, detail=detail))

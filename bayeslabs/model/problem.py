@@ -15,6 +15,7 @@ class Cause(StrEnum):
     SCAN_MARKED = "scan-marked"
     SHRUNK = "less-than-before"
     OLD_TESTS = "old-tests"
+    OTHER_TIME = "other-attempt-late"
     OTHER_COPY = "other-copy"
     MIXED_UP = "mixed-up"
     OTHER_RELEASE = "unknown-release"
@@ -43,6 +44,10 @@ WORDS = {
     Cause.OLD_TESTS: (
         "The earlier attempt that counts was graded before a test changed.",
         "Put its files back in submitted/, or check its marks by hand.",
+    ),
+    Cause.OTHER_TIME: (
+        "An earlier attempt counts, but the late penalty is that of the latest.",
+        "Give the earlier one's time with `bayeslabs late`, or accept the penalty.",
     ),
     Cause.OTHER_COPY: ("{detail} has other answers.", "Check which was meant; remove the other."),
     Cause.MIXED_UP: ("Too many cells were replaced to be sure which answer is which.", "Check."),
@@ -84,6 +89,7 @@ ALWAYS_HOLDS = {
     Cause.SCAN_MARKED,
     Cause.SHRUNK,
     Cause.OLD_TESTS,
+    Cause.OTHER_TIME,
     Cause.OTHER_COPY,
     Cause.MIXED_UP,
     Cause.TIME_UNKNOWN,

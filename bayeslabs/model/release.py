@@ -73,8 +73,12 @@ class Lab:
         return self.releases[list(self.releases)[-1]]
 
     def gift(self, question: Question) -> Gift | None:
-        given = [gift for gift in self.gifts if gift.question == question.id]
-        return given[-1] if given and given[-1].reason else None
+        """Of the question itself, or of all those that have taken its place."""
+        given = {gift.question: gift for gift in self.gifts}
+        standing = {name: gift for name, gift in given.items() if gift.reason}
+        of_successors = [standing.get(name) for name, _ in question.worth]
+        inherited = of_successors[0] if of_successors and all(of_successors) else None
+        return standing.get(question.id, inherited)
 
     def questions(self, release: Release) -> tuple[Question, ...]:
         """With their schemes as the markers now have them."""

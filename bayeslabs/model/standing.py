@@ -130,6 +130,8 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     lateness = charge(record.student, marks)
     if lateness.unknown:
         problems.append(Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown))
+    elif lateness.penalty and counted is not record.gradings[-1]:
+        problems.append(Problem(Cause.OTHER_TIME))
     holding = [p for p in problems if p.cause not in resolution.accepted and _holds(p, marks)]
     holding.sort(key=lambda problem: list(Cause).index(problem.cause))
     return Submission(

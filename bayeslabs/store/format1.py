@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bayeslabs.files import files_under
+from bayeslabs.files import TIMESTAMP, files_under
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.grading import Grading, Resolution
 from bayeslabs.model.judgement import Answer, Judgement
@@ -41,6 +41,8 @@ class Format1:
         yield from ((grading, grading.work) for grading in self._gradings(ledger))
         yield from ((judgement, "") for judgement in self._by_markers())
         causes = frozenset(Cause) - UNKNOWN_THEN if self.result["attention"] else frozenset()
+        if not any(TIMESTAMP in text for text in self.result["attention"]):
+            causes -= {Cause.TIME_UNKNOWN}
         if causes and not self.rows.flagged:
             yield Resolution(self.result["submission"], causes), ""
         boxes = {question.id: formgrader.boxes(self.rows, question) for question in self._asked}

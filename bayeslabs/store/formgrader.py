@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from bayeslabs.model.grading import Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark
-from bayeslabs.model.problem import Cause
+from bayeslabs.model.problem import NOT_TO_ACCEPT, Cause
 from bayeslabs.model.question import Question
 from bayeslabs.model.standing import Submission
 from bayeslabs.store.rows import Rows
@@ -100,5 +100,5 @@ def typed_resolutions(
         return []
     work = on_show().work
     before = [Resolution(work, frozenset()), *(r for r in earlier if r.work == work)][-1]
-    accepted = before.accepted | left.held_by
+    accepted = before.accepted | (left.held_by - NOT_TO_ACCEPT)
     return [replace(before, accepted=accepted, by=BY, at=datetime.now(UTC))]
