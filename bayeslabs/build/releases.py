@@ -157,7 +157,7 @@ def _mended(name: str, old: Release, today: Suite, change: Change) -> dict[str, 
     """Today's solutions to unchanged questions. Where one differs, the old was at fault."""
     tests = old.sheets[name].suite.tests
     last_tests = change.last.sheets.get(name, old.sheets[name]).suite.tests
-    found = {}
+    found: dict[str, str] = {}
     for question in (question for question in old.asked if question.notebook == name):
         was_in_step = tests.get(question.cell) == last_tests.get(question.cell)
         if was_in_step and question.id in change.same_question:
