@@ -42,7 +42,7 @@ def test_a_newer_format_is_refused(tiny, tmp_path):
 def test_a_gradebook_of_format_2(tmp_path):
     """It has an earlier release, ticks, a scheme edit, an override, a gift and accepted work."""
     (tmp_path / "gradebook.db").write_bytes(
-        lzma.decompress((FORMAT_2 / "gradebook.db.xz").read_bytes())
+        lzma.decompress((FORMAT_2 / "marked-gradebook.xz").read_bytes())
     )
     (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bayeslabs'")
     found = class_marks(Course.open(tmp_path), TINY)
