@@ -1,16 +1,15 @@
 """`bayeslabs adjust`: override one student's mark, or give a question to everybody."""
 
-import re
+from collections.abc import Sequence
 
 from bayeslabs import CourseError
 from bayeslabs.model.judgement import Judgement
-from bayeslabs.model.marks import Mark
+from bayeslabs.model.question import Question
 from bayeslabs.model.release import Gift
 from bayeslabs.model.standing import Submission, movement
+from bayeslabs.notebooks.sections import exercise_numbers
 from bayeslabs.store.book import Book, signature
 from bayeslabs.store.course import Course
-
-NUMBER = re.compile(r"\d+\.\d+")  # of an exercise, in its title
 
 
 def run(
@@ -34,8 +33,8 @@ def run(
             book.add(_override(before[0], question, score, reason), student)
         else:
             asked = [q for release in book.lab.releases.values() for q in release.questions]
-            found = _named(question, [Mark(each) for each in reversed(asked)])
-            book.add(Gift(found.question.id, "" if undo else reason, **signature()))
+            found = _named(question, asked[::-1])
+            book.add(Gift(found.id, "" if undo else reason, **signature()))
         after = book.submissions(students)
         print(movement(before, after))
         if student:
@@ -44,11 +43,11 @@ def run(
     return 0
 
 
-def _named(key: str, marks: list[Mark] | tuple[Mark, ...]) -> Mark:
-    for mark in marks:
-        if key in (mark.question.key, mark.question.cell, *NUMBER.findall(mark.question.title)):
-            return mark
-    keys = ", ".join(sorted({mark.question.key for mark in marks}))
+def _named(key: str, questions: Sequence[Question]) -> Question:
+    for question in questions:
+        if key in (question.key, question.cell, *exercise_numbers(question.title)):
+            return question
+    keys = ", ".join(sorted({question.key for question in questions}))
     raise CourseError(f"There is no question {key!r}. The questions are: {keys}.")
 
 
@@ -56,7 +55,8 @@ def _override(submission: Submission, key: str, score: float | None, reason: str
     """With no score, whatever stood before any override stands again."""
     if submission.grading is None:
         raise CourseError(f"{submission.student} has no graded work. {submission.cause}")
-    mark = _named(key, submission.marks)
+    marks = {mark.question: mark for mark in submission.marks}
+    mark = marks[_named(key, list(marks))]
     fresh, weight = submission.judgement(mark), mark.question.weight
     if score is None:
         if not (mark.marker and mark.marker.override):

@@ -15,12 +15,12 @@ from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.standing import Submission
 from bayeslabs.notebooks.cells import own_text
+from bayeslabs.notebooks.sections import WORDS_IN_A_TITLE
 from bayeslabs.pages.templates import number
 from labkit import render
 
 NUMBER = re.compile(r"\b\d+(?:\.\d+)?")
 COMMENT_KEYS = "DFGHJKL"
-WORDS_IN_A_TITLE = 12  # text elsewhere that is shorter than this is a name or a remark
 LONGEST_COMPARED = 2000  # characters
 Key = TypeVar("Key")
 

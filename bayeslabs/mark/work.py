@@ -1,24 +1,33 @@
 """What a marker is shown of one student's work: its notebooks as graded, and its files."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from bayeslabs import CourseError
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.question import Question
-from bayeslabs.notebooks.cells import Cell, Notebook, is_marked_by_hand, ours
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    is_added,
+    is_untouched,
+)
 from bayeslabs.notebooks.reading import Unreadable, notebooks_in
-from bayeslabs.notebooks.sections import Section, sections
+from bayeslabs.notebooks.sections import (
+    Section,
+    exercise_numbers,
+    outside_written_answers,
+    sections_by_question,
+)
 from bayeslabs.pages import templates
 from labkit import render
 
-EXERCISE_NUMBER = re.compile(r"\d+\.\d+")
 LARGEST_FILE = 50_000_000  # bytes
 LONGEST_TEXT = 5_000_000
 PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
@@ -32,18 +41,14 @@ class Work:
     @cached_property
     def sections(self) -> dict[str, Section]:
         """By the question's id."""
-        return {
-            f"{name}/{cell}": section
-            for name, notebook in self.notebooks.items()
-            for cell, section in sections(notebook).items()
-        }
+        return sections_by_question(self.notebooks)
 
     def asked(self, question: Question) -> list[Cell]:
         return self.sections[question.id].question if question.id in self.sections else []
 
     def answer(self, question: Question) -> list[Cell]:
         cells = self.sections[question.id].nearby if question.id in self.sections else []
-        return [cell for cell in cells if not ours(cell).get("blank")]
+        return [cell for cell in cells if not is_untouched(cell)]
 
     def outputs(self, question: Question) -> list[dict[str, Any]]:
         return [output for cell in self.answer(question) for output in cell.get("outputs", [])]
@@ -51,10 +56,8 @@ class Work:
     @cached_property
     def elsewhere(self) -> list[Cell]:
         """The cells that the student added, other than those shown with a written answer."""
-        written = (s for s in self.sections.values() if is_marked_by_hand(s.graded))
-        shown = {id(c) for s in written if not ours(s.graded).get("blank") for c in s.nearby}
-        cells = (cell for notebook in self.notebooks.values() for cell in notebook["cells"])
-        return [cell for cell in cells if ours(cell).get("own") and id(cell) not in shown]
+        outside = (outside_written_answers(each).values() for each in self.notebooks.values())
+        return list(filter(is_added, chain(*outside)))
 
     def discussed(self, marks: Sequence[Mark], question: Question) -> list[Mark]:
         """The three exercises in code just above a written one, and any that it cites by number."""
@@ -63,8 +66,8 @@ class Work:
         own = [mark for mark in marks if mark.question.notebook == question.notebook]
         above = own[: [mark.question.id for mark in own].index(question.id)][::-1]
         near = [mark for mark in above if not mark.question.by_hand][:3]
-        asked = set(EXERCISE_NUMBER.findall(" ".join(c["source"] for c in self.asked(question))))
-        cited = [m for m in above if asked & set(EXERCISE_NUMBER.findall(m.question.title))]
+        asked = exercise_numbers(" ".join(cell["source"] for cell in self.asked(question)))
+        cited = [m for m in above if asked & exercise_numbers(m.question.title)]
         return list({mark.question.id: mark for mark in [*near[:1], *cited, *near]}.values())
 
 

@@ -8,7 +8,13 @@ from urllib.parse import unquote
 
 from bayeslabs.files import digest
 from bayeslabs.model.judgement import Answer
-from bayeslabs.notebooks.cells import Cell, Notebook, is_marked_by_hand, ours, own_text
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    is_marked_by_hand,
+    is_untouched,
+    own_text,
+)
 from bayeslabs.notebooks.match import squeezed
 from bayeslabs.notebooks.sections import Section, sections
 
@@ -42,12 +48,12 @@ def pictures_in(cell: Cell) -> list[str]:
 
 def _answer(section: Section, files: Mapping[str, bytes], elsewhere: Elsewhere) -> Answer:
     given = []
-    for cell in (cell for cell in section.work if not ours(cell).get("blank")):
+    for cell in (cell for cell in section.work if not is_untouched(cell)):
         text = own_text(cell)
         given.append(squeezed(text) if cell["cell_type"] == "markdown" else text.strip())
         given += PASTED.findall(cell["source"])  # sanitising puts the attachments there
         given += [digest(files[name]) for name in pictures_in(cell) if name in files]
     by_hand = is_marked_by_hand(section.graded)
     given += sorted(map(digest, elsewhere.writing if by_hand else elsewhere.code))
-    blank = bool(ours(section.graded).get("blank")) if by_hand else section.blank
+    blank = is_untouched(section.graded) if by_hand else section.blank
     return Answer(digest(repr([blank, *given]))[:16], blank)

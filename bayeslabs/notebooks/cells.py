@@ -59,17 +59,33 @@ def is_locked(cell: Cell) -> bool:
     return not is_answer(cell) and bool(flags(cell).get("locked") or flags(cell).get("grade"))
 
 
-def ours(cell: Cell) -> dict[str, Any]:
-    """What grading noted on a cell of a graded notebook.
+def noted(cell: Cell) -> dict[str, Any]:
+    """What grading noted on a cell of a graded notebook. The functions below read most of it.
 
-    `own`: the student added the cell. `edited`: they changed a given cell that was not locked.
-    `blank`: the answer is as it was released.
     `superseded`: a stub that was not run, because it would undo an answer given elsewhere.
     `source`: the student's Markdown, where the cell holds a sanitised copy.
     """
     return dict(cell["metadata"].get("bayeslabs") or {})
 
 
+ours = noted
+
+
+def is_added(cell: Cell) -> bool:
+    """The student added it."""
+    return bool(noted(cell).get("own"))
+
+
+def is_edited(cell: Cell) -> bool:
+    """It is a given cell that was not locked, and the student changed it."""
+    return bool(noted(cell).get("edited"))
+
+
+def is_untouched(cell: Cell) -> bool:
+    """It is an answer's cell, as it was released."""
+    return bool(noted(cell).get("blank"))
+
+
 def own_text(cell: Cell) -> str:
     """A graded cell's source as the student wrote it."""
-    return str(ours(cell).get("source", cell["source"]))
+    return str(noted(cell).get("source", cell["source"]))

@@ -1,6 +1,7 @@
 """A notebook divided into its exercises, each with its question and the student's work."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -10,15 +11,18 @@ from bayeslabs.notebooks.cells import (
     exercise_key,
     flags,
     grade_id,
+    is_added,
     is_answer,
+    is_edited,
     is_marked_by_hand,
     is_test,
-    ours,
+    is_untouched,
     points,
 )
 
 HEADING = re.compile(r"^#{1,6} +(.+?)(?: *\([^()]*\b(?:mark|point)s?\))? *$", re.MULTILINE)
 MARKS = re.compile(r"\b(?:[\d.]+|no) (mark|point)s?(?=\) *$)", re.MULTILINE)  # at a heading's end
+WORDS_IN_A_TITLE = 12  # a student's cell with fewer may be only their name
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,12 @@ class Section:
     @property
     def nearby(self) -> list[Cell]:
         """The work without the cells added above the question, where students put their names."""
-        below = list(dropwhile(lambda cell: ours(cell).get("own"), self.cells))
+        below = list(dropwhile(is_added, self.cells))
         return [cell for cell in below if is_students(cell)]
 
     @property
     def blank(self) -> bool:
-        return bool(self.work) and all(ours(cell).get("blank") for cell in self.work)
+        return bool(self.work) and all(map(is_untouched, self.work))
 
     @property
     def commentable(self) -> list[str]:
@@ -53,7 +57,7 @@ class Section:
 
 
 def is_students(cell: Cell) -> bool:
-    return is_answer(cell) or bool(ours(cell).get("own") or ours(cell).get("edited"))
+    return is_answer(cell) or is_added(cell) or is_edited(cell)
 
 
 def sections(notebook: Notebook) -> dict[str, Section]:
@@ -62,7 +66,7 @@ def sections(notebook: Notebook) -> dict[str, Section]:
     last: Section | None = None
     waiting: list[Cell] = []
     for cell in notebook["cells"]:
-        if last and not waiting and ours(cell).get("own"):
+        if last and not waiting and is_added(cell):
             last.cells.append(cell)
             continue
         waiting.append(cell)
@@ -72,6 +76,32 @@ def sections(notebook: Notebook) -> dict[str, Section]:
     if last:
         last.cells.extend(filter(is_students, waiting))
     return found
+
+
+def sections_by_question(notebooks: Mapping[str, Notebook]) -> dict[str, Section]:
+    """By the question's id. `notebooks` go by name."""
+    return {
+        f"{name}/{cell}": section
+        for name, notebook in notebooks.items()
+        for cell, section in sections(notebook).items()
+    }
+
+
+def outside_written_answers(notebook: Notebook) -> dict[int, Cell]:
+    """By position, the student's work that a marker is not shown as part of a written answer."""
+    written = [each for each in sections(notebook).values() if is_marked_by_hand(each.graded)]
+    answered = [each for each in written if not is_untouched(each.graded)]
+    shown = {id(cell) for section in answered for cell in section.nearby}
+    return {
+        position: cell
+        for position, cell in enumerate(notebook["cells"])
+        if is_students(cell) and not is_untouched(cell) and id(cell) not in shown
+    }
+
+
+def exercise_numbers(text: str) -> set[str]:
+    """Such as 3.2, in a title or wherever a question cites one."""
+    return set(re.findall(r"\d+\.\d+", text))
 
 
 def _section(cells: list[Cell]) -> Section:

@@ -11,7 +11,13 @@ from bayeslabs.files import FOR_EXCHANGE, SECRET, TIMESTAMP, write_whole
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.release import Release
 from bayeslabs.model.standing import Status, Submission
-from bayeslabs.notebooks.cells import Cell, Notebook, is_answer, is_test, ours
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    is_answer,
+    is_test,
+    is_untouched,
+)
 from bayeslabs.notebooks.sections import Section, is_students, sections
 from bayeslabs.pages import templates
 from bayeslabs.pages.reasons import Reason, reasons, sums, verdict
@@ -109,7 +115,7 @@ def _entry(mark: Mark, section: Section, released_test: Cell) -> Entry:
                 cells.append(("given", _visible_test(cell, released_test)))
         elif not is_students(cell):
             cells.append(("question" if cell["cell_type"] == "markdown" else "given", cell))
-        elif not ours(cell).get("blank"):
+        elif not is_untouched(cell):
             is_told = tells_of_syntax and is_answer(cell)
             cells.append(("answer", _without_syntax_error(cell) if is_told else cell))
     return Entry(mark, verdict(mark), found, cells)

@@ -9,7 +9,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from bayeslabs.notebooks.cells import Cell, is_test, ours, own_text
+from bayeslabs.notebooks.cells import (
+    Cell,
+    is_test,
+    noted,
+    own_text,
+)
 from labkit import render
 from labkit.pictures import as_attachment
 
@@ -36,7 +41,7 @@ def cell(shown: Cell, pictures: Mapping[str, bytes] | None = None) -> Markup:
     """A cell of a graded notebook. `pictures` are the files that it may link to, by name."""
     if is_test(shown):
         return Markup()  # it holds the hidden tests
-    if "source" in ours(shown):  # grading has turned it into HTML, pasted pictures included
+    if "source" in noted(shown):  # grading has turned it into HTML, pasted pictures included
         html = f'<div class="cell text">{render.clean(shown["source"])}</div>'
     else:
         html = render.cell(shown)

@@ -5,9 +5,17 @@ from dataclasses import replace
 
 from bayeslabs.model.release import Release
 from bayeslabs.model.standing import Submission
-from bayeslabs.notebooks.cells import Cell, Notebook, grade_id, is_answer, ours, own_text
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    grade_id,
+    is_answer,
+    is_edited,
+    is_untouched,
+    own_text,
+)
 from bayeslabs.notebooks.schemes import DELIMITER
-from bayeslabs.notebooks.sections import Section, sections
+from bayeslabs.notebooks.sections import sections_by_question
 from bayeslabs.report.likeness import Reply, Work
 from bayeslabs.report.phrases import Text
 from bayeslabs.store.book import Book
@@ -28,7 +36,7 @@ def class_work(book: Book, submissions: Iterable[Submission]) -> dict[str, Work]
 
 def questions_of(release: Release, released: Mapping[str, Notebook]) -> Work:
     """The replies of a student who wrote nothing."""
-    found, replies = _sections(released), {}
+    found, replies = sections_by_question(released), {}
     for question in release.questions:
         section, solutions = found[question.id], release.sheets[question.notebook].suite.solutions
         answers = list(filter(is_answer, section.cells))
@@ -41,7 +49,7 @@ def questions_of(release: Release, released: Mapping[str, Notebook]) -> Work:
 
 
 def work_in(graded: Mapping[str, Notebook], unanswered: Work) -> Work:
-    found, work = _sections(graded), dict(unanswered)
+    found, work = sections_by_question(graded), dict(unanswered)
     for name in unanswered.keys() & found.keys():
         is_code = unanswered[name].text.is_code
         written = [own_text(cell) for cell in found[name].nearby if _counts(cell, is_code)]
@@ -51,14 +59,5 @@ def work_in(graded: Mapping[str, Notebook], unanswered: Work) -> Work:
 
 def _counts(cell: Cell, is_code: bool) -> bool:
     """An edited copy of a given cell is mostly the lab's own."""
-    is_theirs = not (ours(cell).get("blank") or ours(cell).get("edited"))
+    is_theirs = not (is_untouched(cell) or is_edited(cell))
     return is_theirs and (cell["cell_type"] == "code") == is_code
-
-
-def _sections(notebooks: Mapping[str, Notebook]) -> dict[str, Section]:
-    """By the question's id."""
-    return {
-        f"{name}/{cell}": section
-        for name, notebook in notebooks.items()
-        for cell, section in sections(notebook).items()
-    }

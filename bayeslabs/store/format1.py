@@ -168,7 +168,7 @@ class Format1:
 
 def _note_edits(graded: Notebook, released: Notebook) -> None:
     """Format 1 did not note which unlocked given cells the student had changed."""
-    given = (cell for cell in graded["cells"] if not cells.ours(cell).get("own"))
+    given = (cell for cell in graded["cells"] if not cells.is_added(cell))
     for cell, original in zip(given, released["cells"], strict=False):
         is_open = cell["cell_type"] == "code" and not (
             cells.is_answer(cell) or cells.is_locked(cell)
