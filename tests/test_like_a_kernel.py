@@ -9,7 +9,7 @@ import nbformat
 from nbclient import NotebookClient
 from PIL import Image
 
-from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.session import Session
 from bayeslabs.store.settings import limits_for
 
@@ -55,6 +55,8 @@ FIGURES = [
     "ax = plt.gca(); ax.inset_axes([0.8, 0.8, 0.4, 0.4]).plot(x); ax.secondary_xaxis('top')",
     "plt.axes(projection='3d').plot(x, x, x)",
     "import seaborn as sns; sns.displot(x=x, hue=x > 3, kde=True)",
+    "kept = plt.gca(); kept.semilogy(x * 1e3); kept.grid(); kept.tick_params(labelrotation=30)",
+    "kept.get_xticklabels()[2].set(color='red', size=20); kept.set_xlim(0, 8); kept.figure",
     "plt.plot(x); plt.savefig('a.png', bbox_inches='tight'); plt.ylim(0, 100)",
     "[label.get_text() for label in ax.get_xticklabels()]",
 ]
@@ -85,10 +87,10 @@ def test_outputs_match_a_real_kernels(built_course, tmp_path):
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS + FIGURES)))
     real = NotebookClient(notebook, allow_errors=True, coalesce_streams=True)
     real.execute(cwd=tmp_path)
-    launcher_for(limits_for(built_course), ["pandas", "seaborn"])
+    launcher(["pandas", "seaborn"])
     with closing(Session({}, 1, limits_for(built_course))) as session:
         for cell in notebook.cells:
             assert comparable(session.run(cell.source).outputs) == comparable(cell.outputs), (
                 cell.source
             )
-    assert sum("image/png" in o.get("data", {}) for c in notebook.cells for o in c.outputs) == 14
+    assert sum("image/png" in o.get("data", {}) for c in notebook.cells for o in c.outputs) == 16
