@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from bayeslabs import CourseError
@@ -15,6 +16,7 @@ from bayeslabs import CourseError
 MODULES = {"init": "build.init", "accept": "adjust.accept"}
 MODULES |= {name: f"term.{name}" for name in ("roster", "group", "late", "excuse", "status")}
 TAKE_A_HAND_IN = "grade", "accept", "adjust"
+RUN_NOTEBOOKS = "init", "build", "grade"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -138,6 +140,11 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each grading worker has one core
     gc.disable()  # a quarter of the time to import nbgrader would go on looking for garbage
     stage = options.pop("stage")
+    if stage in RUN_NOTEBOOKS:
+        from bayeslabs.sandbox.launcher import launcher
+
+        with suppress(CourseError, OSError):  # the stage will say so, if it needs one
+            launcher()  # it loads Matplotlib on another core while this one loads nbgrader
     from sqlalchemy.exc import OperationalError
     from traitlets import TraitError
 

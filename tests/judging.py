@@ -12,7 +12,7 @@ from bayeslabs.judging.run import Run, Runner
 from bayeslabs.judging.scores import score
 from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, points, read_notebook
 from bayeslabs.notebooks.rebuild import rebuild
-from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.session import Session
 from bayeslabs.store.course import Course
 from bayeslabs.store.settings import limits_for
@@ -63,7 +63,7 @@ def _built(root, lab):
     course = Course.open(root)
     release = course.folder("release", lab)
     suite = strip(course, lab, course.folder("source", lab) / f"{lab}.ipynb").suite
-    launcher_for(limits_for(course), ["scipy"])
+    launcher(["scipy"])
     return read_notebook(release / f"{lab}.ipynb"), suite, files_under(release), limits_for(course)
 
 

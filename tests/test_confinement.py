@@ -103,7 +103,8 @@ def test_a_server_shares_installed_packages_but_nothing_private(limits, tmp_path
     write_files(tmp_path, {"installed.py": "VALUE = 3", "course/answers.txt": "secret"})
     monkeypatch.setenv("PYTHONPATH", f":{tmp_path}:.")
     monkeypatch.setenv("CANVAS_TOKEN", "made-up-secret")
-    fresh = replace(limits, private=(str(tmp_path / "course"),))  # so, a new server
+    monkeypatch.setattr("bayeslabs.sandbox.launcher._running", None)  # so, a new server
+    fresh = replace(limits, private=(str(tmp_path / "course"),))
     assert outcome(fresh, "import installed; print(installed.VALUE)") == "3"
     assert outcome(fresh, f"open({str(tmp_path / 'installed.py')!r}, 'a')") == "PermissionError"
     assert outcome(fresh, f"open({str(tmp_path / 'course/answers.txt')!r})") == "PermissionError"
@@ -190,10 +191,10 @@ def test_the_graders_side_imports_without_linuxs_modules():
     assert python(source).stderr == ""
 
 
-def test_on_windows_one_line_says_what_to_do(limits, monkeypatch):
+def test_on_windows_one_line_says_what_to_do(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(CourseError, match=r"^[^\n]*WSL 2[^\n]*$"):
-        Launcher(limits)
+        Launcher()
 
 
 def without_landlock(course, *arguments):

@@ -1,13 +1,16 @@
 """Work that is done once for a whole class, or not at all, changes nothing that a student has."""
 
+import multiprocessing
 import re
+import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from bayeslabs.judging.displays import displays_in
-from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.libraries import libraries_in
 from bayeslabs.sandbox.session import Session
 from bayeslabs.sandbox.shared import libraries_of, share
@@ -49,13 +52,36 @@ def test_a_releases_libraries_are_loaded_and_leave_no_trace(limits):
     notebook, files = released(("import sympy.absent", {})), {"own.py": b"import ipywidgets"}
     libraries = libraries_of([notebook], ["import pandas as pd"], files)
     assert libraries == ["ipywidgets", "pandas", "sympy.absent"]
-    launcher_for(limits, libraries)
+    launcher(libraries)
     look = (
         "import sys, matplotlib.pyplot as plt\n"
         "print('pandas' in sys.modules, 'table' in dir(), plt.get_fignums(), len(In))"
     )
     with closing(Session({}, 1, limits)) as session:
         assert shown(session, look) == "True False [] 2"
+
+
+def test_what_the_kit_may_import_is_not_loaded_for_it():
+    assert libraries_of([], [], KIT | {"labkit/tables.py": b"import pandas"}) == []
+
+
+def test_a_forked_worker_gets_a_copy_of_the_server_which_ends_with_it(limits):
+    original = launcher(["ipywidgets"])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as worker:
+        home, said = worker.submit(in_a_worker, limits).result()
+    assert said == "True PermissionError"
+    assert home != original.home
+    deadline = time.monotonic() + 20
+    while home.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not home.exists()
+    assert launcher() is original
+
+
+def in_a_worker(limits):
+    look = "import os, sys; print('ipywidgets' in sys.modules, end=' '); os.listdir('..')"
+    with closing(Session({}, 1, limits)) as session:
+        return session.launcher.home, shown(session, look)
 
 
 def test_a_display_is_shared_only_by_those_whose_own_run_would_show_the_same(limits):

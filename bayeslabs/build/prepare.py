@@ -20,7 +20,7 @@ from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.questions import questions_in
 from bayeslabs.notebooks.sections import write_marks_in_headings
 from bayeslabs.sandbox.confine import why_unavailable
-from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.shared import libraries_of
 from bayeslabs.store.course import Course
@@ -49,7 +49,7 @@ def prepare(course: Course, lab: str) -> Prepared:
     files = {name: path.read_bytes() for name, path in course.source_files(lab).items()}
     # The server loads its libraries while the notebooks are stripped, which names a damaged one.
     with suppress(ValueError, LookupError, TypeError):
-        launcher_for(limits, libraries_of(map(read_notebook, sources), [], files))
+        launcher(libraries_of(map(read_notebook, sources), [], files))
     notebooks = {path.stem: strip(course, lab, path) for path in sources}
     is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     for stripped in notebooks.values() if is_lab else ():

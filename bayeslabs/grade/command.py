@@ -60,6 +60,7 @@ def grade_class(
                 pass  # which puts back anything that is missing from autograded/
         if not due:
             return Outcome(before, 0, "")
+        setting.warm_up(setting.releases[-1])
         if setting.limits.confine:
             _require_confinement()
         stock.run_pre_convert_hook()
@@ -148,7 +149,7 @@ def summary(lab: str, outcome: Outcome) -> str:
     if outcome.moved:
         lines.append(f"Graded again. {outcome.moved}")
     if cleared := sum(s.record.cleared and s.grading is not None for s in submissions):
-        lines.append(f"{cleared} are no longer in submitted/, so their marks stand as given.")
+        lines.append(f"{cleared} are no longer in submitted/, so they cannot be graded again.")
     if stopped := [s.student for s in submissions if s.grading and s.grading.limits]:
         lines.append(f"Crashed, or ran into a limit, in some cell: {', '.join(stopped)}")
     groups: dict[Cause, list[Submission]] = defaultdict(list)

@@ -23,7 +23,7 @@ from bayeslabs.notebooks.answers import Elsewhere, answers_in, pictures_in
 from bayeslabs.notebooks.cells import Notebook, flags, grade_id
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.sanitise import sanitise
-from bayeslabs.sandbox.launcher import Launcher, launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Display, Session
 from bayeslabs.sandbox.shared import Shared, libraries_of, share
@@ -37,17 +37,17 @@ class Setting:
     releases: Sequence[Given]  # the latest last
     limits: Limits
     students_own: tuple[str, ...] = ()  # the lab's files that the student's copies replace
-    _shared: dict[tuple[str, Launcher], Shared] = field(default_factory=dict)
+    _shared: dict[tuple[str, Path], Shared] = field(default_factory=dict)
 
     def warm_up(self, given: Given) -> None:
         """Have this process's server start loading what a release uses."""
         suites = [sheet.suite for sheet in given.release.sheets.values()]
         solutions = [solution for suite in suites for solution in suite.solutions.values()]
         libraries = libraries_of(given.notebooks.values(), solutions, given.files)
-        launcher_for(self.limits, libraries)
+        launcher(libraries)
 
     def shared(self, given: Given) -> Shared:
-        key = given.release.id, launcher_for(self.limits)
+        key = given.release.id, launcher().kits
         if key not in self._shared:
             self.warm_up(given)
             shared, displays = share(given.files, self.limits), dict[str, Display | None]()

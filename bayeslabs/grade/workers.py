@@ -14,7 +14,7 @@ from pathlib import Path
 from bayeslabs import CourseError
 from bayeslabs.grade.job import Graded, Setting, grade_submission
 
-BATCH_SECONDS = 1  # results are saved together, since a commit costs more than a result
+BATCH_SECONDS = 2  # results are saved together, since a commit costs more than a result
 
 _setting: Setting
 
@@ -24,6 +24,7 @@ def in_batches(
 ) -> Generator[list[Graded], None, None]:
     """`folders` go by student. 0 `workers` is one for each core."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    setting.shared(setting.releases[-1])  # once, for all the workers that are forked from here
     executor = ProcessPoolExecutor(
         min(len(folders), workers or cores),
         multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn"),
@@ -46,7 +47,7 @@ def in_batches(
 
 
 def _prepare(setting: Setting, grader: int) -> None:
-    """Start loading the students' libraries, and end when the grader does, however it ends."""
+    """End when the grader does, however it ends."""
     global _setting
     _setting = setting
 
@@ -60,7 +61,6 @@ def _prepare(setting: Setting, grader: int) -> None:
         signal.signal(ending, signal.SIG_DFL)  # end at once, with no traceback
     threading.Thread(target=end_with_grader, daemon=True).start()
     gc.freeze()  # or the collector would go through all that the grader had loaded
-    setting.warm_up(setting.releases[-1])
 
 
 def _grade(student: str, folder: Path) -> Graded:

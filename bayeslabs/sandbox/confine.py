@@ -169,9 +169,10 @@ def _without(root: Path, hidden: set[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder that holds something hidden is allowed in pieces."""
     if root in hidden:
         return
-    if not any(path.is_relative_to(root) and path.exists() for path in hidden):
+    inside = {path for path in hidden if path.is_relative_to(root) and path.exists()}
+    if not inside:
         yield root
         return
     for child in root.iterdir():
         if not child.is_symlink():
-            yield from _without(child, hidden)
+            yield from _without(child, inside)

@@ -18,6 +18,7 @@ from bayeslabs.sandbox.limits import Limits
 
 KIT = ("helpers", "labkit")  # the packages that are released with a lab
 KITS = "kits"  # in the server's folder; every student can read what is put there
+LENGTH_BYTES = 4  # each request starts with its length
 # Everything else in the grader's environment might be a secret.
 INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
 
@@ -25,29 +26,32 @@ INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
 class Launcher:
     """The server ends, killing its children and removing `home`, when this process does."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, original: "Launcher | None" = None) -> None:
+        """A copy of the `original` server starts at once, with all that it has loaded."""
         if sys.platform == "win32":
             raise CourseError(
                 "This runs notebooks, which needs Linux or a Mac. On Windows, run it in WSL 2, "
                 "with Python on its own file system (under ~, and not /mnt/c)."
             )
+        self.owner = os.getpid()
         self.home = Path(tempfile.mkdtemp(prefix="bayeslabs-"))
-        self.kits = self.home / KITS
-        self.kits.mkdir()
-        self.libraries: set[str] = set()
-        self.owes_reply = False
-        self.control, theirs = socket.socketpair()
-        arguments = [str(theirs.fileno()), json.dumps(asdict(limits))]
-        with theirs:
-            self.server = subprocess.Popen(
-                [sys.executable, "-P", "-m", "bayeslabs.sandbox.server", *arguments],
-                cwd=self.home,
-                env=environment(self.home),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # so that it outlasts a killed grader, to clean up
-            )
+        self.kits: Path = original.kits if original else self.home / KITS
+        self.libraries: set[str] = original.libraries if original else set()
+        self.control, servers_end = socket.socketpair()
+        with servers_end:
+            if original:
+                original._send({"copy": str(self.home)}, servers_end)
+                original.control.close()
+            else:
+                self.kits.mkdir()
+                self.server = _new_server(self.home, servers_end.fileno())
+
+    @property
+    def has_ended(self) -> bool:
+        try:
+            return not self.control.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
 
     def load(self, libraries: Iterable[str]) -> None:
         """Have these modules ready in every later process. This does not wait for them."""
@@ -55,12 +59,15 @@ class Launcher:
             self.libraries |= new
             self._send({"load": sorted(new)})
 
-    def start(self, folder: Path, seed: int, values_only: bool) -> tuple[int, socket.socket]:
+    def start(
+        self, folder: Path, seed: int, limits: Limits, values_only: bool
+    ) -> tuple[int, socket.socket]:
         """A new process's id, which is also its process group's, and a connection to it."""
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._send({"folder": str(folder), "seed": seed, "values_only": values_only}, theirs)
-        return self._reply(), ours
+        connection, students_end = socket.socketpair()
+        student = {"folder": str(folder), "seed": seed, "values_only": values_only}
+        with students_end:
+            self._send({"start": student, "limits": asdict(limits)}, students_end)
+        return self._reply(), connection
 
     def stop(self, child: int) -> None:
         """Kill the process and everything that it started."""
@@ -68,30 +75,40 @@ class Launcher:
         self._reply()
 
     def _send(self, request: dict[str, Any], *channels: socket.socket) -> None:
-        if self.owes_reply:
-            self._reply()
-        descriptors = [channel.fileno() for channel in channels]
-        socket.send_fds(self.control, [json.dumps(request).encode()], descriptors)
-        self.owes_reply = True
+        body = json.dumps(request).encode()
+        message = len(body).to_bytes(LENGTH_BYTES) + body
+        socket.send_fds(self.control, [message], [channel.fileno() for channel in channels])
 
     def _reply(self) -> int:
         if not (reply := self.control.recv(32)):
             raise ConnectionError("the fork server has ended")
-        self.owes_reply = False
         return int(reply)
 
 
-_running: dict[Limits, Launcher] = {}
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_running.clear)  # two processes cannot share a server
+def _new_server(home: Path, channel: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "bayeslabs.sandbox.server", str(channel)],
+        cwd=home,
+        env=environment(home),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[channel],
+        start_new_session=True,  # so that it outlasts a killed grader, to clean up
+    )
 
 
-def launcher_for(limits: Limits, libraries: Iterable[str] = ()) -> Launcher:
+_running: Launcher | None = None
+
+
+def launcher(libraries: Iterable[str] = ()) -> Launcher:
     """This process's server. `libraries` come from `libraries_in`, and stay loaded."""
-    if limits not in _running or _running[limits].server.poll() is not None:
-        _running[limits] = Launcher(limits)
-    _running[limits].load(libraries)
-    return _running[limits]
+    global _running
+    if _running is None or _running.has_ended:
+        _running = Launcher()
+    elif _running.owner != os.getpid():  # a forked worker cannot share its parent's
+        _running = Launcher(_running)
+    _running.load(libraries)
+    return _running
 
 
 def environment(home: Path) -> dict[str, str]:

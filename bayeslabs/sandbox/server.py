@@ -1,10 +1,11 @@
 """A process that loads the libraries once, and forks a clean copy of itself for each notebook.
 
-It is told only modules' names, folders and seeds, so it never holds a test, an answer or a
+It is told only modules' names, folders, limits and seeds, so it never holds a test, an answer or a
 student's work.
 """
 
 import contextlib
+import functools
 import gc
 import importlib
 import json
@@ -17,6 +18,7 @@ import socket
 import sys
 import tempfile
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,37 +27,45 @@ import numpy as np
 from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.aside import aside
 from bayeslabs.sandbox.confine import Confinement
-from bayeslabs.sandbox.launcher import KIT, KITS
+from bayeslabs.sandbox.launcher import KIT, KITS, LENGTH_BYTES
 from bayeslabs.sandbox.libraries import FIRST_USE
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
 from labkit.checking.work import Namespace, Unavailable
 from labkit.diagnosing.misses import diagnose
 
+# A figure makes thousands of objects. Full collections come about as often as they do by default.
+GARBAGE_THRESHOLDS = 10_000, 2, 2
+
 
 def main() -> None:
-    control = socket.socket(fileno=int(sys.argv[1]))
-    limits = Limits(**json.loads(sys.argv[2]))
-    home = Path.cwd()
-    children: set[int] = set()
     gc.disable()  # all that is loaded here stays, so looking for garbage only slows the start
+    serve(int(sys.argv[1]), Path.cwd(), Path.cwd() / KITS)
+
+
+def serve(channel: int, home: Path, kits: Path) -> NoReturn:
+    """Do as the launcher asks until it hangs up, and then leave nothing behind."""
+    control, children = socket.socket(fileno=channel), set[int]()
     try:
-        confinement = Confinement(limits.private, [home / KITS]) if limits.confine else None
-        shell = warm_shell(limits)
-        while (received := socket.recv_fds(control, 65536, 1))[0]:
-            request, channels, child = json.loads(received[0]), received[1], 0
+        shell = warm_shell()
+        for request, channels in requests(control):
             if "load" in request:
                 load(shell, request["load"])
+            elif "copy" in request:
+                copy_server(control, channels[0], Path(request["copy"]), kits)
             elif "stop" in request:
                 children.remove(request["stop"])
                 end(request["stop"])
-            elif child := os.fork():
+                control.sendall(b"0")
+            else:
+                limits = Limits(**request["limits"])
+                confinement = prepared(kits, *limits.private) if limits.confine else None
+                if not (child := os.fork()):
+                    control.close()
+                    become_student(shell, channels[0], limits, confinement, **request["start"])
                 children.add(child)
                 os.close(channels[0])
-            else:
-                control.close()
-                become_student(shell, channels[0], limits, confinement, **request)
-            control.sendall(str(child).encode())
+                control.sendall(str(child).encode())
     except ConnectionError:
         pass
     except Exception:
@@ -67,6 +77,31 @@ def main() -> None:
         os._exit(0)
 
 
+def requests(control: socket.socket) -> Iterator[tuple[dict[str, Any], list[int]]]:
+    """Each comes with the connection for the process that it asks for, if any."""
+    while True:
+        length, channels, *_ = socket.recv_fds(control, LENGTH_BYTES, 1)
+        if not length:
+            return
+        yield json.loads(control.recv(int.from_bytes(length), socket.MSG_WAITALL)), channels
+
+
+def copy_server(control: socket.socket, channel: int, home: Path, kits: Path) -> None:
+    """It is forked twice over, so that this server need not wait for it to end."""
+    if not (go_between := os.fork()):
+        control.close()
+        if not os.fork():
+            serve(channel, home, kits)
+        os._exit(0)
+    os.close(channel)
+    os.waitpid(go_between, 0)
+
+
+@functools.lru_cache(maxsize=4)
+def prepared(kits: Path, *private: str) -> Confinement:
+    return Confinement(private, [kits])
+
+
 def end(child: int) -> None:
     """Kill a process and everything that it started."""
     for kill in os.killpg, os.kill:
@@ -75,8 +110,9 @@ def end(child: int) -> None:
     os.waitpid(child, 0)
 
 
-def warm_shell(limits: Limits) -> Shell:
-    shell = Shell.create(limits)  # before Matplotlib, which looks for a shell to send figures to
+@functools.cache
+def warm_shell() -> Shell:
+    shell = Shell.create()  # before Matplotlib, which looks for a shell to send figures to
     importlib.import_module("bayeslabs.sandbox.figures").print_figures_quickly()
     shell.run("raise NotImplementedError()", False, (), None)
     # Always, since confined code can neither read its list of fonts nor keep a new one.
@@ -95,7 +131,6 @@ def load(shell: Shell, modules: list[str]) -> None:
     for source in [*(f"import {name}" for name in modules), *map(FIRST_USE.get, sorted(libraries))]:
         shell.run(source or "", False, (), None)
     shell.reset()
-    shell.recorder.limit(shell.recorder.limits)
     gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 
@@ -120,7 +155,9 @@ def become_student(
 
     try:
         os.setsid()
+        gc.set_threshold(*GARBAGE_THRESHOLDS)
         gc.enable()
+        shell.recorder.limit(limits)
         shell.raw_output = settle_in(Path(folder), limits)
         seed_generators(seed)
         if confinement:

@@ -19,7 +19,7 @@ import numpy as np
 
 from bayeslabs import CourseError
 from bayeslabs.sandbox import wire
-from bayeslabs.sandbox.launcher import launcher_for
+from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.watch import TICK, Fault, Watch
 from labkit.checking.work import Plain, Unavailable
@@ -66,7 +66,7 @@ class Session:
         self.files, self.seed, self.limits = files, seed, limits
         self.displays = displays or {}
         self.values_only = False
-        self.launcher = launcher_for(limits)
+        self.launcher = launcher()
         self.scratch: tempfile.TemporaryDirectory[str] | None = None
         self.connection: socket.socket | None = None
         self.start_notebook()
@@ -189,7 +189,9 @@ class Session:
             fill(Path(self.scratch.name), self.files, link=self.limits.confine)
         try:
             folder = Path(self.scratch.name)
-            self.group, self.connection = self.launcher.start(folder, self.seed, self.values_only)
+            self.group, self.connection = self.launcher.start(
+                folder, self.seed, self.limits, self.values_only
+            )
             self.watch = Watch(self.group, folder, self.limits)
             self.received, self.done, self.looked = bytearray(), 0, time.monotonic()
             self.connection.settimeout(TICK)

@@ -8,7 +8,7 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 
 from bayeslabs.notebooks.cells import Notebook
-from bayeslabs.sandbox.launcher import KIT, launcher_for
+from bayeslabs.sandbox.launcher import KIT, launcher
 from bayeslabs.sandbox.libraries import libraries_in
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Displays, Files, Session, fill
@@ -28,9 +28,8 @@ class Shared:
 
 
 def share(files: Mapping[str, bytes], limits: Limits) -> Shared:
-    is_lab = all(f"{package}/__init__.py" in files for package in KIT)
-    kit = {name: files[name] for name in files if is_lab and name.partition("/")[0] in KIT}
-    folder = Path(tempfile.mkdtemp(dir=launcher_for(limits).kits))
+    kit = _kit_in(files)
+    folder = Path(tempfile.mkdtemp(dir=launcher().kits))
     fill(folder, kit, link=False)
     compileall.compile_dir(folder, quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
     return Shared(limits, kit, {path.name: path for path in folder.iterdir()})
@@ -39,6 +38,14 @@ def share(files: Mapping[str, bytes], limits: Limits) -> Shared:
 def libraries_of(
     notebooks: Iterable[Notebook], solutions: Iterable[str], files: Mapping[str, bytes]
 ) -> list[str]:
-    cells = [c["source"] for each in notebooks for c in each["cells"] if c["cell_type"] == "code"]
-    modules = [files[name].decode(errors="replace") for name in files if name.endswith(".py")]
-    return libraries_in([*cells, *solutions, *modules])
+    """The kit is passed over: it names libraries that it needs only if the notebook uses them."""
+    cells = [cell for notebook in notebooks for cell in notebook["cells"]]
+    code = [cell["source"] for cell in cells if cell["cell_type"] == "code"]
+    names = [name for name in files.keys() - _kit_in(files) if name.endswith(".py")]
+    modules = [files[name].decode(errors="replace") for name in names]
+    return libraries_in([*code, *solutions, *modules])
+
+
+def _kit_in(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    is_lab = all(f"{package}/__init__.py" in files for package in KIT)
+    return {name: files[name] for name in files if is_lab and name.partition("/")[0] in KIT}

@@ -21,14 +21,14 @@ class Shell(ZMQInteractiveShell):
     system = ZMQInteractiveShell.system_raw  # `!command` needs no terminal this way
 
     @classmethod
-    def create(cls, limits: Limits) -> "Shell":
+    def create(cls) -> "Shell":
         # Python's own tracebacks. IPython's parse the file of every frame, in SciPy too.
         config = Config({"HistoryManager": {"enabled": False}, "Shell": {"xmode": "Plain"}})
         shell: Shell = cls.instance(config=config)
         shell.recorder = Recorder()
         for publisher in shell.displayhook, shell.display_pub:
             publisher.set_trait("session", shell.recorder)
-        shell.recorder.limit(limits)
+        shell.recorder.limit(Limits(False, (), 0, 0, 0))  # a student's process sets its own
         # Widgets ask the kernel which request they belong to.
         shell.kernel = SimpleNamespace(get_parent=lambda *_: {"header": {"msg_id": "cell"}})
         comm.create_comm = WidgetComm
@@ -78,6 +78,11 @@ class Shell(ZMQInteractiveShell):
         self.input_transformer_manager = manager
         for name, transformers in theirs.items():
             setattr(self, name, transformers)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:  # type: ignore[override]
+        """IPython compiles every cell an extra time to find out."""
+        could = "await" in raw_cell or "async" in raw_cell
+        return could and super().should_run_async(raw_cell, **options)
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
         step, self.step = self.step, self.step + 1
