@@ -37,7 +37,7 @@ class Setting:
     releases: Sequence[Given]  # the latest last
     limits: Limits
     students_own: tuple[str, ...] = ()  # the lab's files that the student's copies replace
-    _shared: dict[tuple[str, Path], Shared] = field(default_factory=dict)
+    _shared: dict[tuple[str, Limits, Path], Shared] = field(default_factory=dict)
 
     def warm_up(self, given: Given) -> None:
         """Have this process's server start loading what a release uses."""
@@ -47,7 +47,7 @@ class Setting:
         launcher(libraries)
 
     def shared(self, given: Given) -> Shared:
-        key = given.release.id, launcher().kits
+        key = given.release.id, self.limits, launcher().kits
         if key not in self._shared:
             self.warm_up(given)
             shared, displays = share(given.files, self.limits), dict[str, Display | None]()
