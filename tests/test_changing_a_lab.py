@@ -227,15 +227,90 @@ def test_gifts_and_overrides_say_what_moves_and_can_be_undone(marked, capsys):
     assert (totals(marked)["ben"], marks(marked)["ben"].marks[1].comment) == ((5, 10), "Say more.")
 
 
-def test_marks_stand_once_the_submissions_are_cleared_away(marked):
+def held_for_old_tests(course):
+    return {
+        student: [problem.question for problem in each.problems if problem.cause == "old-tests"]
+        for student, each in marks(course).items()
+    }
+
+
+def test_marks_outlast_their_files_but_are_held_once_their_test_is_corrected(marked):
     shutil.rmtree(marked.root / "submitted")
     shutil.rmtree(marked.root / "autograded")
-    edit(marked, "total_test", "close_to(sum(WAITS))", "close_to(sum(WAITS), digits=3)")
-    rebuild(marked)
     assert grade(marked, force=True).graded_now == 0
     assert totals(marked) == {"ada": (10, 10), "ben": (5, 10)}
     graded = support.read_notebook(marked.folder("autograded", TINY, "ben") / f"{TINY}.ipynb")
     assert cell(graded, "total")["source"] == "total = max(waits)"
+
+    edit(marked, "double_test", "2 * sum(WAITS)", "2 * sum(WAITS), digits=3")
+    assert "cannot reach 2" in rebuild(marked)
+    assert held_for_old_tests(marked) == {"ada": ["double"], "ben": ["double"]}
+    assert [mark.question.key for mark in marks(marked)["ben"].in_doubt] == ["double"]
+    give(marked, "ben", "double", 0, "Checked.")
+    assert totals(marked) == {"ada": (None, 10), "ben": (4, 10)}
+    submit(marked, "ada", work(marked))
+    grade(marked)
+    assert totals(marked)["ada"] == (10, 10)
+
+
+def test_work_on_a_replaced_question_is_held_at_each_correction_of_its_successor(marked):
+    def replace_double(notebook):
+        remove("double-question", "double", "double_test")(notebook)
+        where = position(notebook, "how-question")
+        notebook["cells"][where:where] = coded("twice", "twice = 2 * total", "2 * sum(WAITS)", 1)
+
+    rebuild(marked, replace_double)
+    for correction in "digits=4", "digits=3":
+        assert totals(marked) == {"ada": (10, 10), "ben": (5, 10)}
+        edit(marked, "twice_test", "2 * sum(WAITS)", f"2 * sum(WAITS), {correction}) #")
+        rebuild(marked)
+        assert held_for_old_tests(marked) == {"ada": ["double"], "ben": ["double"]}
+        assert bayeslabs(marked, "accept", TINY, "old-tests") == 0
+
+
+def test_a_renamed_notebook_is_the_same_lab(marked):
+    point = tick_second_point(marked)
+    with Book(marked, TINY) as book, book.changing():
+        book.add(PointEdit(f"{TINY}/why", replace(point, share=1), point))
+    bayeslabs(marked, "adjust", TINY, "how", "--everyone", "--reason", "Unclear.")
+    edit(marked, "total_test", "close_to(sum(WAITS))", "close_to(either(sum(WAITS), max(WAITS)))")
+    edit(marked, "total_test", '"points": 2', '"points": 12')
+    source = marked.folder("source", TINY) / f"{TINY}.ipynb"
+    source.rename(source.with_stem("renamed"))
+    assert bayeslabs(marked, "build", TINY) == 0
+    given = support.read_notebook(marked.folder("release", TINY) / "renamed.ipynb")
+    submit(marked, "cy", {"renamed.ipynb": given})
+    grade(marked)
+    found = marks(marked)
+    assert [found[who].marks[0].score for who in ("ada", "ben", "cy")] == [12, 12, 0]
+    assert (found["ben"].marks[1].score, found["cy"].total) == (3, 4)
+    assert found["cy"].marks[1].question.scheme[1] == replace(point, share=1)
+
+
+def test_a_test_of_a_name_that_was_never_asked_for_is_no_correction(tiny):
+    edit(tiny, "double", "double = 2 * total", "factor = 2\ndouble = factor * total")
+    rebuild(tiny)
+    submit(tiny, "ada", work(tiny, why=None, how=None))
+    edit(tiny, "double-question", "`double`.", "`double`, by way of `factor`.")
+    edit(tiny, "double_test", "hints(", 'expect("factor").close_to(2)\nhints(')
+    assert "keeps its own test of double" in rebuild(tiny)
+    assert grade(tiny).submissions[0].total == 3
+
+
+def test_another_written_question_in_the_same_cell_leaves_earlier_work_its_scheme(marked):
+    scheme = marks(marked)["ben"].marks[1].question.scheme
+    edit(marked, "why-question", "Explain why.", "Which wait is the longest?")
+    edit(marked, "why", "Names the operation.", "Picks the last.")
+    edit(marked, "why", "Gives a reason for it.", "Uses units.")
+    assert "keeps its own scheme for why" in rebuild(marked)
+    assert marks(marked)["ben"].marks[1].question.scheme == scheme
+
+
+def test_build_says_when_it_scales_a_scheme(tiny, caplog):
+    edit(tiny, "why", "(1) Names", "(2) Names")
+    rebuild(tiny)
+    (warning,) = [line for line in caplog.messages if "scheme" in line]
+    assert "(how): its scheme adds up to 2 and the question is worth 4" in warning
 
 
 def test_a_reference_function_concerns_only_the_lab_that_uses_it(

@@ -80,12 +80,12 @@ def test_a_kept_attempt_is_held_when_a_test_changes(tiny):
     assert choose(tiny, hand_in(tiny, {FILE: "{"}).grading).total == 3
     edit(tiny, "total_test", "close_to(sum(WAITS))", "close_to(sum(WAITS), digits=3)")
     rebuild(tiny)
-    assert causes(marks(tiny)["ada"]) == [Cause.OLD_TESTS]
+    assert marks(tiny)["ada"].causes == {Cause.OLD_TESTS}
     accept(tiny)
     assert marks(tiny)["ada"].total == 3
     edit(tiny, "total_test", "digits=3", "digits=2")
     rebuild(tiny)
-    assert causes(marks(tiny)["ada"]) == [Cause.OLD_TESTS]
+    assert marks(tiny)["ada"].causes == {Cause.OLD_TESTS}
 
 
 def accept(course):

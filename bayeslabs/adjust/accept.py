@@ -17,8 +17,8 @@ def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -
     with Book(course, lab) as book, book.changing(students):
         changed = []
         for submission in (s for s in book.submissions(students) if s.grading):
-            made, held = submission.resolution, {problem.cause for problem in submission.problems}
-            if chosen in (made.accepted if undo else held):
+            made = submission.resolution
+            if chosen in (made.accepted if undo else submission.causes):
                 accepted = made.accepted ^ {chosen}
                 book.add(replace(made, accepted=accepted, **signature()), submission.student)
                 changed.append(submission.student)

@@ -1,12 +1,23 @@
-"""Slips in how a lab's test cells are laid out, which running it would not explain."""
+"""Slips in how a lab's tests and schemes are laid out, which running it would not explain."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from bayeslabs.build.locating import where
 from bayeslabs.build.strip import Stripped
-from bayeslabs.notebooks.cells import TEST_SUFFIX, Cell, exercise_key, grade_id, is_answer, is_test
+from bayeslabs.notebooks.cells import (
+    TEST_SUFFIX,
+    Cell,
+    exercise_key,
+    grade_id,
+    is_answer,
+    is_marked_by_hand,
+    is_test,
+    points,
+)
 from bayeslabs.notebooks.python_source import judged_tests
+from bayeslabs.notebooks.schemes import total_of
 
 
 def slips(stripped: Stripped) -> Iterator[str]:
@@ -22,6 +33,17 @@ def slips(stripped: Stripped) -> Iterator[str]:
             slip = "it needs `from bayeslabs.expect import expect` among its hidden tests."
         if slip:
             yield f"{where(stripped, cell)}: {slip}"
+
+
+def scaled_schemes(stripped: Stripped) -> Iterator[str]:
+    """Scaling is right after a reweighting, and wrong if a point is mistyped or one of a choice."""
+    for cell in filter(is_marked_by_hand, stripped.source["cells"]):
+        total, weight = total_of(cell), points(cell)
+        if total and weight and not math.isclose(total, weight):
+            yield (
+                f"{where(stripped, cell)}: its scheme adds up to {total:g} and the question is "
+                f"worth {weight:g}, so each point counts {weight / total:.3g} times what it says."
+            )
 
 
 def _slip_in(test: Cell, key: str) -> str:

@@ -8,14 +8,20 @@ import nbformat
 
 from bayeslabs import CourseError
 from bayeslabs.build.kit import student_kit
-from bayeslabs.build.layout import slips
+from bayeslabs.build.layout import scaled_schemes, slips
 from bayeslabs.build.leaks import leaks
-from bayeslabs.build.releases import release_id
 from bayeslabs.build.strip import Stripped, strip
 from bayeslabs.build.trial import try_out
-from bayeslabs.files import CHECKS
+from bayeslabs.files import CHECKS, digest
 from bayeslabs.model.question import Question
-from bayeslabs.notebooks.cells import Notebook, is_answer, is_python, read_notebook
+from bayeslabs.notebooks.cells import (
+    Notebook,
+    grade_id,
+    is_answer,
+    is_python,
+    points,
+    read_notebook,
+)
 from bayeslabs.notebooks.python_source import judged_tests
 from bayeslabs.notebooks.questions import questions_in
 from bayeslabs.notebooks.sections import write_marks_in_headings
@@ -23,7 +29,7 @@ from bayeslabs.sandbox.confine import why_unavailable
 from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.shared import libraries_of
-from bayeslabs.store.course import Course
+from bayeslabs.store.course import Course, log
 from bayeslabs.store.settings import Bayeslabs, limits_for
 
 LEAK_ADVICE = "Correct that cell's type or its markers, or move that file out of source/."
@@ -54,7 +60,7 @@ def prepare(course: Course, lab: str) -> Prepared:
     is_lab = any(judged_tests(stripped.suite.tests) for stripped in notebooks.values())
     for stripped in notebooks.values() if is_lab else ():
         _finish_text(stripped.released)
-    name = release_id(notebooks, files if is_lab else {})
+    name = _release_id(notebooks, files if is_lab else {})
     for stripped in notebooks.values():
         stripped.released["metadata"].setdefault("bayeslabs", {}).update(lab=lab, release=name)
     if is_lab:
@@ -74,8 +80,20 @@ def prepare(course: Course, lab: str) -> Prepared:
             files[CHECKS] = json.dumps(checks, indent=0).encode() + b"\n"
     if checked:
         _refuse(lab, [*leaks(notebooks, files | written, sure=False)], f"{LEAK_ADVICE} {way_out}")
+    for stem, stripped in notebooks.items():
+        for scaled in scaled_schemes(stripped):
+            log.warning("Warning: %s.ipynb, %s", stem, scaled)
     every_file = dict(sorted((files | written).items()))
     return Prepared(name, notebooks, every_file, limits if can_run else None)
+
+
+def _release_id(notebooks: dict[str, Stripped], data: dict[str, bytes]) -> str:
+    """A fingerprint of what students are given. Hidden tests and hints are no part of it."""
+    cells = {
+        name: [(cell["source"], grade_id(cell), points(cell)) for cell in each.released["cells"]]
+        for name, each in notebooks.items()
+    }
+    return digest(json.dumps([cells, {name: digest(data[name]) for name in sorted(data)}]))[:12]
 
 
 def _finish_text(released: Notebook) -> None:

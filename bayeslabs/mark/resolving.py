@@ -17,7 +17,7 @@ class Choice:
 
 def choices(book: Book, submission: Submission) -> list[Choice]:
     """One for each attempt that could count. Each accepts only the causes that are on show."""
-    causes = {problem.cause for problem in submission.problems} - NOT_TO_ACCEPT
+    causes = submission.causes - NOT_TO_ACCEPT
     if not (submission.grading and causes):
         return []
     made, record, found = submission.resolution, submission.record, []

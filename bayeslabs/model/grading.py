@@ -1,6 +1,6 @@
 """What is on record about one student's work for one lab."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -69,3 +69,13 @@ class Record:
     gradings: tuple[Grading, ...] = ()  # these three are in the order in which they were made
     judgements: tuple[Judgement, ...] = ()  # by markers
     resolutions: tuple[Resolution, ...] = ()
+
+    @property
+    def resolution(self) -> Resolution:
+        """The decision that stands on the work that was last graded."""
+        return resolution_of(self.gradings[-1].work if self.gradings else "", self.resolutions)
+
+
+def resolution_of(work: str, resolutions: Iterable[Resolution]) -> Resolution:
+    made = [resolution for resolution in resolutions if resolution.work == work]
+    return made[-1] if made else Resolution(work, frozenset())

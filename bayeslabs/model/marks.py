@@ -32,6 +32,13 @@ class Mark:
         return judgement.share_of(self.question) if judgement else None
 
     @property
+    def rests_on_test(self) -> bool:
+        """Another test could give it another score."""
+        is_blank = bool(self.answer and self.answer.blank and not self.share)
+        counts = bool(self.automatic and self.question.weight)
+        return counts and not (self.gift or self.manual or is_blank)
+
+    @property
     def extra(self) -> float:
         return self.marker.extra if self.marker else 0
 
@@ -41,6 +48,10 @@ class Mark:
         if self.share is None:
             return None if self.question.weight or self.answer is None else 0
         return round(self.share * self.question.weight, 4)
+
+    @property
+    def manual_score(self) -> float | None:
+        return self.earned if self.manual else None
 
     @property
     def score(self) -> float | None:

@@ -42,8 +42,8 @@ WORDS = {
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", "Choose which counts."),
     Cause.SHRUNK: ("An earlier attempt answered {detail} more.", "Choose which counts."),
     Cause.OLD_TESTS: (
-        "The earlier attempt that counts was graded before a test changed.",
-        "Put its files back in submitted/, or check its marks by hand.",
+        "A corrected test could not be applied to {question}, as {detail}.",
+        "Check those marks by hand.",
     ),
     Cause.OTHER_TIME: (
         "An earlier attempt counts, but the late penalty is that of the latest.",

@@ -28,10 +28,18 @@ class Question:
     # The latest release's questions whose weight it takes, and how much of each. At first, itself.
     worth: tuple[tuple[str, float], ...] = ()
     comment_cells: tuple[str, ...] = ()  # where the formgrader offers a comment
+    # Fingerprint of the last correction that was made to its successors' tests, and not to its own.
+    missed_correction: str = ""
 
     @property
     def id(self) -> str:
         return f"{self.notebook}/{self.cell}"
+
+    @property
+    def present_id(self) -> str:
+        """Its id in the latest release, where its notebook may have another name."""
+        same = [name for name, _ in self.worth if name.partition("/")[2] == self.cell]
+        return same[0] if same else self.id
 
     @property
     def dropped(self) -> bool:

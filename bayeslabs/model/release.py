@@ -1,5 +1,6 @@
 """A lab is every release that was built of it, and what has been decided for the whole class."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -74,18 +75,18 @@ class Lab:
 
     def gift(self, question: Question) -> Gift | None:
         """Of the question itself, or of all those that have taken its place."""
-        given = {gift.question: gift for gift in self.gifts}
+        given = {self._present_ids.get(gift.question): gift for gift in self.gifts}
         standing = {name: gift for name, gift in given.items() if gift.reason}
         of_successors = [standing.get(name) for name, _ in question.worth]
         inherited = of_successors[0] if of_successors and all(of_successors) else None
-        return standing.get(question.id, inherited)
+        return standing.get(question.present_id, inherited)
 
     def questions(self, release: Release) -> tuple[Question, ...]:
         """With their schemes as the markers now have them."""
         return tuple(map(self._with_edits, release.questions))
 
     def _with_edits(self, question: Question) -> Question:
-        edits = {e.point.id: e for e in self._standing_edits if e.question == question.id}
+        edits = self._standing_edits.get(question.present_id)
         if not edits:
             return question
         points = {point.id: point for point in question.scheme}
@@ -93,7 +94,19 @@ class Lab:
         return replace(question, scheme=tuple(points.values()))
 
     @cached_property
-    def _standing_edits(self) -> list[PointEdit]:
-        asked = (question for release in self.releases.values() for question in release.asked)
-        in_source = {point for question in asked for point in question.scheme}
-        return [edit for edit in self.edits if edit.replaces is None or edit.replaces in in_source]
+    def _asked(self) -> list[Question]:
+        return [question for release in self.releases.values() for question in release.asked]
+
+    @cached_property
+    def _present_ids(self) -> dict[str, str]:
+        return {question.id: question.present_id for question in self._asked}
+
+    @cached_property
+    def _standing_edits(self) -> dict[str | None, dict[str, PointEdit]]:
+        """By the question's present id, and then by the point's."""
+        in_source = {point for question in self._asked for point in question.scheme}
+        edits: dict[str | None, dict[str, PointEdit]] = defaultdict(dict)
+        for edit in self.edits:
+            if edit.replaces is None or edit.replaces in in_source:
+                edits[self._present_ids.get(edit.question)][edit.point.id] = edit
+        return edits

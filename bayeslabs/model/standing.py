@@ -1,6 +1,6 @@
 """Where a submission stands. Every total and status is worked out here, from what is on record."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -8,6 +8,7 @@ from bayeslabs.model.grading import Grading, Record, Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark, marks_of
 from bayeslabs.model.problem import ALWAYS_HOLDS, Cause, Problem, in_words
+from bayeslabs.model.question import Question
 from bayeslabs.model.release import Lab, Release
 
 MUCH_LESS = 0.25  # the share of an attempt's answers that its replacement must not drop unseen
@@ -57,16 +58,20 @@ class Submission:
         return Status.WAITING if self.unmarked else Status.GRADED
 
     @property
+    def causes(self) -> frozenset[Cause]:
+        return frozenset(problem.cause for problem in self.problems)
+
+    @property
     def unmarked(self) -> list[str]:
         return [mark.question.key for mark in self.marks if mark.score is None]
 
     @property
     def in_doubt(self) -> list[Mark]:
         """The lost or unknown marks that it is held for."""
-        concerned = {
-            problem.question for problem in self.problems if problem.cause not in ALWAYS_HOLDS
-        }
-        return [m for m in self.marks if concerned & {"", m.question.key} and _lost_unseen(m)]
+        losses = {each.question for each in self.problems if each.cause not in ALWAYS_HOLDS}
+        named = {each.question for each in self.problems if each.cause in ALWAYS_HOLDS}
+        lost = [m for m in self.marks if losses & {"", m.question.key} and _lost_unseen(m)]
+        return [mark for mark in self.marks if mark in lost or mark.question.key in named]
 
     @property
     def cause(self) -> str:
@@ -90,7 +95,7 @@ class Submission:
 
     @property
     def resolution(self) -> Resolution:
-        return _resolution(self.record)
+        return self.record.resolution
 
     def judgement(self, mark: Mark) -> Judgement:
         """The marker's judgement of that answer, or an empty one to start from."""
@@ -100,7 +105,7 @@ class Submission:
 
 
 def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
-    if is_graded(lab, record):
+    if _is_graded(lab, record):
         return as_last_graded(lab, record, charge)
     unknown = tuple(Mark(question) for question in lab.questions(lab.latest))
     problem = Problem(Cause.FILES_GONE if record.cleared else Cause.NOT_GRADED, detail=lab.name)
@@ -108,31 +113,43 @@ def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
     return Submission(lab.name, record, lab.latest, unknown, (problem,), late=late)
 
 
-def is_graded(lab: Lab, record: Record) -> bool:
-    """Whether what is handed in now has met today's tests. If it is cleared away, marks stand."""
+def _is_graded(lab: Lab, record: Record) -> bool:
+    """Whether what is handed in now has met today's tests, or has been cleared away and cannot."""
     if not record.gradings or record.gradings[-1].work != record.work:
         return False
-    return record.cleared or not tests_have_changed(lab, record.gradings[-1])
-
-
-def tests_have_changed(lab: Lab, grading: Grading) -> bool:
+    grading = record.gradings[-1]
     questions = lab.releases[grading.release].questions
-    judged = [(q, grading.judgements[q.id]) for q in questions if q.id in grading.judgements]
     is_new = any(question.id not in grading.answers for question in questions)
-    return is_new or any(question.test != judgement.test for question, judgement in judged)
+    is_outdated = any(_is_outdated(grading.judgements.get(each.id), each) for each in questions)
+    return record.cleared or not (is_new or is_outdated)
+
+
+def _is_outdated(judgement: Judgement | None, question: Question) -> bool:
+    return judgement is not None and judgement.test != question.test
+
+
+def _from_old_tests(marks: Iterable[Mark], is_latest: bool) -> Iterator[Problem]:
+    """Only the latest attempt is graded again, and only from its files in submitted/."""
+    why = "the files are no longer in submitted/" if is_latest else "an earlier attempt counts"
+    for mark in marks:
+        if mark.rests_on_test and mark.question.missed_correction:
+            yield Problem(Cause.OLD_TESTS, mark.question.key, "the question has been replaced")
+        elif mark.rests_on_test and _is_outdated(mark.automatic, mark.question):
+            yield Problem(Cause.OLD_TESTS, mark.question.key, why)
 
 
 def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
-    resolution = _resolution(record)
-    counted, rival, problems = _attempt_that_counts(lab, record, resolution)
+    counted, rival, problems = _attempt_that_counts(lab, record)
     marks = marks_of(lab, record, counted)
+    problems += _from_old_tests(marks, is_latest=counted is record.gradings[-1])
     lateness = charge(record.student, marks)
     if lateness.unknown:
         problems.append(Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown))
     elif lateness.penalty and counted is not record.gradings[-1]:
         problems.append(Problem(Cause.OTHER_TIME))
-    holding = [p for p in problems if p.cause not in resolution.accepted and _holds(p, marks)]
+    accepted = record.resolution.accepted
+    holding = [p for p in problems if p.cause not in accepted and _holds(p, marks)]
     holding.sort(key=lambda problem: list(Cause).index(problem.cause))
     return Submission(
         lab.name,
@@ -147,28 +164,17 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     )
 
 
-def _attempt_that_counts(
-    lab: Lab, record: Record, resolution: Resolution
-) -> tuple[Grading, Grading | None, list[Problem]]:
+def _attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | None, list[Problem]]:
     """That attempt, the one that a marker could choose in its place, and their problems."""
-    latest = record.gradings[-1]
+    latest, chosen = record.gradings[-1], record.resolution.counts
     earlier, doubt = _earlier_rival(lab, record)
     if earlier is None or doubt is None:
         return latest, None, list(latest.problems)
-    undecided = [] if resolution.counts else [doubt]
+    undecided = [] if chosen else [doubt]
     by_default = earlier if doubt.cause is Cause.EARLIER_KEPT else latest
-    if (resolution.counts or by_default.work) != earlier.work:
+    if (chosen or by_default.work) != earlier.work:
         return latest, earlier, [*undecided, *latest.problems]
-    problems = [*undecided, *(latest.problems if undecided else ()), *earlier.problems]
-    if tests_have_changed(lab, earlier) and not record.cleared:  # only the latest is graded again
-        problems.append(Problem(Cause.OLD_TESTS))
-    return earlier, latest, problems
-
-
-def _resolution(record: Record) -> Resolution:
-    work = record.gradings[-1].work if record.gradings else ""
-    made = [resolution for resolution in record.resolutions if resolution.work == work]
-    return made[-1] if made else Resolution(work, frozenset())
+    return earlier, latest, [*undecided, *(latest.problems if undecided else ()), *earlier.problems]
 
 
 def _earlier_rival(lab: Lab, record: Record) -> tuple[Grading, Problem] | tuple[None, None]:

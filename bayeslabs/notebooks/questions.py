@@ -71,10 +71,10 @@ def test_fingerprints(released: Notebook, suite: Suite, files: Mapping[str, str]
     for cell in released["cells"]:
         if is_test(cell):
             test = meaning(suite.tests[grade_id(cell)])
-            words |= _words(test)
+            words |= words_in(test)
             so_far = digest(so_far + test)
             numbers = _code_behind(words, suite.prelude)
-            reached = words | _words(numbers)
+            reached = words | words_in(numbers)
             reference = REFERENCE.read_text(encoding="utf-8") if "reference" in reached else ""
             found[grade_id(cell)] = digest(so_far + numbers + _code_behind(reached, reference))[:16]
         elif cell["cell_type"] == "code" and not is_answer(cell):
@@ -100,7 +100,7 @@ def meaning(source: str) -> str:
     return "\n".join(line for line in lines if not line.startswith("hints("))
 
 
-def _words(code: str) -> set[str]:
+def words_in(code: str) -> set[str]:
     return set(re.findall(r"\w+", code))
 
 
@@ -109,7 +109,7 @@ def _code_behind(words: set[str], source: str) -> str:
     definitions, used, reached = _definitions(source), dict[str, str](), words
     while new := (reached & definitions.keys()) - used.keys():
         used |= {name: definitions[name] for name in new}
-        reached = _words(" ".join(definitions[name] for name in new))
+        reached = words_in(" ".join(definitions[name] for name in new))
     return "\n".join(used[name] for name in sorted(used))
 
 
@@ -124,12 +124,12 @@ def _definitions(source: str) -> dict[str, str]:
         match statement:
             case ast.FunctionDef(name):
                 found[name] = code
-            case ast.Assign([ast.Name(name)], value) if name not in _words(ast.unparse(value)):
+            case ast.Assign([ast.Name(name)], value) if name not in words_in(ast.unparse(value)):
                 found[name] = code  # so a release's own numbers replace today's
             case ast.Import(aliases) | ast.ImportFrom(_, aliases):
                 found |= {alias.asname or alias.name: code for alias in aliases}
             case ast.Assign(targets):
-                for name in _words(ast.unparse(targets[0])):
+                for name in words_in(ast.unparse(targets[0])):
                     found[name] = found.get(name, "") + code
             case _:  # a loop, say, which may change any name in it
                 found |= {

@@ -1,11 +1,12 @@
 """The model answer and mark scheme in a source cell. Students never see these."""
 
 import re
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
 from bayeslabs.files import digest
-from bayeslabs.model.question import Point
+from bayeslabs.model.question import Point, Question
 from bayeslabs.notebooks.cells import Cell, is_answer
 
 START = re.compile(
@@ -27,12 +28,29 @@ def scheme_of(cell: Cell) -> tuple[str, tuple[Point, ...]]:
     if cell["cell_type"] == "code" and model.strip():
         model = f"```python\n{model.strip()}\n```\n"
     found = [(float(worth), text) for worth, text in POINT.findall(scheme)]
-    total = sum(worth for worth, _ in found) or 1
-    points = []
+    total, points = total_of(cell) or 1, []
     for number, (worth, both) in enumerate(found):
         text, *note = (" ".join(part.split()) for part in NOTE.split(both, maxsplit=1))
         points.append(Point(digest(f"{number} {text}")[:8], worth / total, text, "".join(note)))
     return (model + DELIMITER.sub("", POINT.sub("", scheme))).strip(), tuple(points)
+
+
+def total_of(cell: Cell) -> float:
+    """What the points of its scheme add up to, as they are written."""
+    scheme = "".join(START.split(cell["source"], maxsplit=1)[1:])
+    return sum(float(worth) for worth, _ in POINT.findall(scheme))
+
+
+def is_rewritten(old: Question, new: Question) -> bool:
+    """Most of what a marker was to look for has gone."""
+    before, after = ([p.text for p in each.scheme] or [each.model_answer] for each in (old, new))
+    kept = [text for text in before if any(fuzz.ratio(text, now) >= REWORDED for now in after)]
+    return any(before) and 2 * len(kept) < len(before)
+
+
+def with_point_ids(question: Question, ids: list[str]) -> Question:
+    scheme = (replace(point, id=name) for point, name in zip(question.scheme, ids, strict=True))
+    return replace(question, scheme=tuple(scheme))
 
 
 def stable_ids(points: tuple[Point, ...], earlier: tuple[Point, ...]) -> list[str]:

@@ -15,8 +15,9 @@ from nbgrader.api import Gradebook, SubmittedAssignment
 
 from bayeslabs import CourseError
 from bayeslabs.files import CHECKS, TIMESTAMP, digest, fingerprint, submitted_files, write_whole
-from bayeslabs.model.grading import Grading, Record, Resolution
+from bayeslabs.model.grading import Grading, Record, Resolution, resolution_of
 from bayeslabs.model.judgement import Judgement
+from bayeslabs.model.problem import Cause
 from bayeslabs.model.release import Gift, Lab, PointEdit, Release
 from bayeslabs.model.standing import Charge, Submission, as_last_graded, standing
 from bayeslabs.notebooks.cells import Notebook, join_sources
@@ -51,6 +52,7 @@ class Book:
         self.ledger = Ledger(self.gradebook)
         self._lab: tuple[int, Lab] = -1, Lab(name, {})
         self._writing = False
+        self._fingerprints: dict[str, str] = {}  # of the work that one change has read
         upgrade(course, self.ledger, name)
 
     def __enter__(self) -> "Book":
@@ -162,16 +164,20 @@ class Book:
         resolutions = self.ledger.read(Resolution, self.name, gradings)
         released = {key for release in self.releases.values() for key in release.files.values()}
         for student, new in gradings.items():
-            kept = new
-            for old in (old for old in earlier[student] if old.work == new.work):
-                kept = new.after(old)
-                both = [*old.files.items(), *new.files.items()]
-                notebooks = {key for name, key in both if name.endswith(".ipynb")}
-                self.ledger.discard(notebooks - released - set(kept.files.values()))
-                for made in [r for r in resolutions[student] if r.work == old.work][-1:]:
-                    if lapsed := made.accepted & kept.spread_since(old):
-                        self.add(replace(made, accepted=made.accepted - lapsed), student)
+            old = next((each for each in earlier[student] if each.work == new.work), new)
+            kept = new if old is new else new.after(old)
+            both = [*old.files.items(), *new.files.items()]
+            notebooks = {key for name, key in both if name.endswith(".ipynb")}
+            if replaced := notebooks - released - set(kept.files.values()):
+                self.ledger.discard(replaced)
+            made = resolution_of(new.work, resolutions[student])
+            self.hold_again(student, made, kept.spread_since(old))
             self.add(kept, student, slot=kept.work)
+
+    def hold_again(self, student: str, made: Resolution, causes: set[Cause]) -> None:
+        """An acceptance does not cover what has been found or corrected since."""
+        if made.accepted & causes:
+            self.add(replace(made, accepted=made.accepted - causes), student)
 
     @contextmanager
     def changing(
@@ -198,7 +204,7 @@ class Book:
             self.gradebook.db.rollback()
             if not committed:
                 self._lab = -1, self._lab[1]
-            self._writing = False
+            self._writing, self._fingerprints = False, {}
         for submission in shown:
             folder = self.course.folder("autograded", self.name, submission.student)
             if autograded.show(folder, submission, self.files):
@@ -236,10 +242,15 @@ class Book:
 
     def _handed_in(self, student: str, gradings: list[Grading]) -> tuple[str, bool]:
         """The fingerprint of a student's latest work, and whether it has been cleared away."""
-        if files := submitted_files(self.course.folder("submitted", self.name, student)):
-            return fingerprint(files), False
-        if self.course.folder("submitted", self.name, student).is_dir() and not gradings:
-            return fingerprint({}), False
+        if student in self._fingerprints:
+            return self._fingerprints[student], False
+        folder = self.course.folder("submitted", self.name, student)
+        files = submitted_files(folder)
+        if files or (folder.is_dir() and not gradings):
+            work = fingerprint(files)
+            if self._writing:
+                self._fingerprints[student] = work
+            return work, False
         result = autograded.read_result(self.course.folder("autograded", self.name, student))
         return result.get("submission") or (gradings[-1].work if gradings else ""), True
 

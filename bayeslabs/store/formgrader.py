@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from bayeslabs.model.grading import Resolution
+from bayeslabs.model.grading import Resolution, resolution_of
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.problem import NOT_TO_ACCEPT, Cause
@@ -50,10 +50,10 @@ def boxes(rows: Rows, question: Question) -> Boxes:
 def mirrored(submission: Submission) -> Mirrored:
     def filled(mark: Mark) -> Boxes:
         comment = mark.comment if mark.question.comment_cells else ""
-        return Boxes(mark.earned if mark.manual else None, mark.extra, comment)
+        return Boxes(mark.manual_score, mark.extra, comment)
 
     found = {mark.question.id: filled(mark) for mark in submission.marks if mark.marker}
-    return Mirrored(found, frozenset(problem.cause for problem in submission.problems))
+    return Mirrored(found, submission.causes)
 
 
 def judgement(typed: Boxes, weight: float, start: Judgement) -> Judgement:
@@ -98,7 +98,6 @@ def typed_resolutions(
     """Lowering the flag on held work accepts it."""
     if rows.flagged or not left.held_by:
         return []
-    work = on_show().work
-    before = [Resolution(work, frozenset()), *(r for r in earlier if r.work == work)][-1]
+    before = resolution_of(on_show().work, earlier)
     accepted = before.accepted | (left.held_by - NOT_TO_ACCEPT)
     return [replace(before, accepted=accepted, by=BY, at=datetime.now(UTC))]

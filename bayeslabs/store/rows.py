@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -208,8 +208,8 @@ def grade_columns(mark: Mark | None) -> dict[str, Any]:
         nothing = dict.fromkeys(("manual_score", "extra_credit"))
         return {**nothing, "auto_score": 0, "needs_manual_grade": False}
     return {
-        "auto_score": Mark(mark.question, mark.answer, mark.automatic, gift=mark.gift).earned,
-        "manual_score": mark.earned if mark.manual else None,
+        "auto_score": replace(mark, marker=None).earned,
+        "manual_score": mark.manual_score,
         "extra_credit": mark.extra or None,
         "needs_manual_grade": mark.earned is None,
     }

@@ -63,7 +63,7 @@ def _next_step(book: Book, entries: list[Entry]) -> str:
     course, lab = book.course, book.name
     counted = [entry for entry in entries if entry.hand_ins and not entry.place.is_excused]
     work = [entry.work for entry in counted if entry.work]
-    causes = {problem.cause for each in work for problem in each.problems}
+    causes = {cause for each in work for cause in each.causes}
     if course.is_edited_since_build(lab):
         return f"bayeslabs build {lab}"
     if not counted:
