@@ -20,17 +20,15 @@ CLUTTER = (".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", "._*", 
 
 def files_under(folder: Path, ignore: Iterable[str] = ()) -> dict[str, Path]:
     """The regular files below `folder`, by relative name. Links are never followed."""
-    ignore = (*CLUTTER, *ignore)
-    found = {}
+    patterns, found = (*CLUTTER, *ignore), {}
+
+    def is_wanted(name: str) -> bool:
+        return not any(fnmatch(name, pattern) for pattern in patterns)
+
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not any(fnmatch(name, p) for p in ignore)]
-        for name in names:
-            path = Path(parent, name)
-            if (
-                not any(fnmatch(name, p) for p in ignore)
-                and not path.is_symlink()
-                and path.is_file()
-            ):
+        folders[:] = filter(is_wanted, folders)
+        for path in (Path(parent, name) for name in filter(is_wanted, names)):
+            if path.is_file() and not path.is_symlink():
                 found[path.relative_to(folder).as_posix()] = path
     return dict(sorted(found.items()))
 

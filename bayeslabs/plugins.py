@@ -22,6 +22,7 @@ from bayeslabs.files import SECRET
 from bayeslabs.model.standing import Status, Submission
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
+from bayeslabs.store.roster import read_roster
 
 
 class Stage(NotebookExporter):
@@ -29,10 +30,9 @@ class Stage(NotebookExporter):
         super().__init__(parent=parent, **options)
         course = Course(parent.coursedir, parent.config)
         self.converter, parent.assignments = parent, {}
+        pattern = course.directory.assignment_id
         try:
-            for lab in course.labs(course.directory.assignment_id) or [
-                course.directory.assignment_id
-            ]:
+            for lab in course.labs(pattern) or [pattern]:
                 self.run(course, lab)
         except CourseError as error:
             parent.log.error("%s", error)
@@ -70,15 +70,32 @@ class Feedback(Stage):
 
 
 class Collect(ExchangeCollect):
-    """nbgrader follows a link with the marker's rights, which reach the source and others' work."""
+    """nbgrader takes whatever is there, and calls that a success even if it took nothing."""
 
     def copy_files(self) -> None:
-        linked = [record for record in self.src_records if self._has_link(record["filename"])]
-        self.src_records[:] = [record for record in self.src_records if record not in linked]
+        if not self.src_records:
+            self.fail(f"Nobody has submitted {self.coursedir.assignment_id} through the exchange.")
+        refused = {record["username"]: self._fault(record) for record in self.src_records}
+        self.src_records[:] = [each for each in self.src_records if not refused[each["username"]]]
         super().copy_files()
-        if linked:
-            students = printable(", ".join(record["username"] for record in linked))
-            self.fail(f"Not collected, as it holds a link: {students}. Ask them to submit again.")
+        if lines := [printable(f"Not collected, {fault}") for fault in refused.values() if fault]:
+            self.fail("\n".join(lines))
+
+    def _fault(self, record: dict[str, Any]) -> str:
+        student, folder = record["username"], Path(self.inbound_path, record["filename"])
+        # nbgrader follows a link with the marker's rights, which reach the source and others' work.
+        if folder.is_symlink() or any(path.is_symlink() for path in folder.rglob("*")):
+            return f"as it holds a link: {student}. Ask them to submit again."
+        if self.check_owner and _is_anothers(folder, student):
+            return f"as another account sent it: {student}. Move {folder} away, and collect again."
+        filed = self.coursedir.format_path(
+            self.coursedir.submitted_directory, student, self.coursedir.assignment_id
+        )
+        collected = self.coursedir.get_existing_timestamp(filed)
+        replaces = self.update or self.before_duedate
+        if collected and collected < record["timestamp"] and not replaces:
+            return f"as it would replace earlier work: {student}. Add --update."
+        return ""
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         from bayeslabs.collect.filing import PLACEHOLDER
@@ -87,24 +104,32 @@ class Collect(ExchangeCollect):
         if not any(Path(dest).glob("*.ipynb")):
             Path(dest, PLACEHOLDER).mkdir()
 
-    def _has_link(self, name: str) -> bool:
-        folder = Path(self.inbound_path, name)
-        return folder.is_symlink() or any(path.is_symlink() for path in folder.rglob("*"))
+
+def _is_anothers(folder: Path, student: str) -> bool:
+    """Where students have no accounts of their own on this machine, it cannot be told."""
+    import pwd  # like the exchange itself, it is not on Windows
+
+    try:
+        return folder.stat().st_uid != pwd.getpwnam(student).pw_uid
+    except KeyError:
+        return False
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):
     """nbgrader copies whatever pages there are, and calls that a success even if there are none."""
 
     def copy_files(self) -> None:
+        from bayeslabs.pages.feedback import work_to_return
+
         super().copy_files()
         course, lab = Course(self.coursedir, self.config), self.coursedir.assignment_id
         try:
             with Book(course, lab) as book:
-                submissions = book.submissions(self._through_exchange(book))
-                faults = {each.student: _fault_in_feedback(book, each) for each in submissions}
+                work = work_to_return(book, self._through_exchange(book))
+                faults = {who: _fault_in_feedback(book, who, each) for who, each in work.items()}
         except CourseError as error:
             self.fail(str(error))
-        if not submissions:
+        if not work:
             self.fail("No feedback was released, as none of this work came through the exchange.")
         if lines := [printable(f"{who}: {fault}") for who, fault in faults.items() if fault]:
             self.fail("\n".join(["Feedback was released, except as follows.", *lines]))
@@ -116,18 +141,21 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
         sent = [
             s for s in chosen if (book.course.folder("submitted", book.name, s) / SECRET).exists()
         ]
-        if others := printable(", ".join(student for student in chosen if student not in sent)):
-            self.log.warning("Handed in another way, so cannot fetch feedback here: %s", others)
+        roster = read_roster(book.ledger, book.name)
+        owners = {who for hand_in in chosen for who in roster.owners(hand_in)}
+        if others := sorted(owners - {roster.person(student).id for student in sent}):
+            said = "Submitted nothing to the exchange, so cannot fetch feedback here: %s"
+            self.log.warning(said, printable(", ".join(others)))
         return sent
 
 
-def _fault_in_feedback(book: Book, submission: Submission) -> str:
+def _fault_in_feedback(book: Book, hand_in: str, submission: Submission) -> str:
     from bayeslabs.pages.feedback import has_current_pages
 
     again = "Generate feedback, and release it again."
-    if not any(book.course.folder("feedback", book.name, submission.student).glob("*.html")):
+    if not any(book.course.folder("feedback", book.name, hand_in).glob("*.html")):
         return f"No page. {submission.cause if submission.status is Status.ATTENTION else again}"
-    if submission.record.gradings and not has_current_pages(book, submission):
+    if submission.record.gradings and not has_current_pages(book, hand_in, submission):
         return f"The page that went out differs from the work and marks as they now stand. {again}"
     return ""
 

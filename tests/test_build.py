@@ -154,7 +154,7 @@ def test_a_reference_function_of_one_statement_is_looked_for(tmp_path, monkeypat
     body = "return (successes + prior_successes) / (trials + prior_trials)"
     (tmp_path / "reference.py").write_text(f"def rate():\n    {body}\ndef told():\n    'Only.'")
     monkeypatch.setattr(leaks, "REFERENCE", tmp_path / "reference.py")
-    found = leaks.leaks({}, {"mine.py": body.encode(), "other.py": b"x = 1"}, sure=False)
+    found = leaks.likely_leaks({}, {"mine.py": body.encode(), "other.py": b"x = 1"})
     assert list(found) == ["mine.py would show students the reference function rate."]
 
 

@@ -9,6 +9,7 @@ from nbgrader.apps import NbGraderAPI
 from nbgrader.exchange.default import ExchangeFetchFeedback, ExchangeSubmit
 
 from bayeslabs.store.course import Course
+from bayeslabs.term import group
 from demo.work import LAB1
 from tests import tiny_lab
 from tests.support import command, finished, marks, submit, type_in_formgrader, write_files
@@ -151,3 +152,26 @@ def test_collect_does_not_follow_a_link_to_the_source(tiny, formgrader):
     (sent / "more.ipynb").symlink_to(tiny.folder("source", TINY) / f"{TINY}.ipynb")
     assert "holds a link: ben" in formgrader.fails("collect")
     assert tiny.students(TINY) == ["ada"]
+
+
+def test_collect_says_what_it_left(tiny, formgrader):
+    assert "Nobody has submitted" in formgrader.fails("collect")
+    for student in "ada", "nobody":  # the second is an account, and not the one that sends it
+        formgrader.hand_in(student, {f"{TINY}.ipynb": tiny_lab.work(tiny)})
+    assert "another account sent it: nobody" in formgrader.fails("collect")
+    assert tiny.students(TINY) == ["ada"]
+    formgrader.hand_in("ada", SCAN)
+    assert "earlier work: ada. Add --update" in formgrader.api.collect(TINY, update=False)["log"]
+
+
+def test_a_partner_whose_upload_is_set_aside_fetches_the_pairs_page(tiny, formgrader):
+    formgrader.hand_in("ada", {f"{TINY}.ipynb": tiny_lab.work(tiny, why="Our answer.")})
+    formgrader.hand_in("ben", {"mine.ipynb": tiny_lab.work(tiny, why="A draft.")})
+    formgrader.succeeds("collect")
+    tiny_lab.grade(tiny)
+    group.run(tiny, TINY, ["ada", "ben", "cy"], undo=False)
+    formgrader.succeeds("generate_feedback")
+    assert "cannot fetch feedback here: cy" in formgrader.succeeds("release_feedback")
+    assert formgrader.fetched("ben") == ["mine.html"]
+    (page,) = formgrader.folder.glob("ben/*/feedback/*/*.html")
+    assert "Our answer." in page.read_text()

@@ -161,9 +161,17 @@ def test_canvas_groups_logins_and_strangers(me):
     assert "107 gone: not in the sheet" in said and "team1_101_900_" in returned()
     assert me.final()["106"][1] == "excused"
     fill(me, "canvas", gradebook({101: "Ada", 106: "Fi"}, name="later.csv"))
+    assert me.final()["106"][1] == "unknown"  # the work filed as 107 may be hers
+    me.run("excuse", TINY, "107")
     assert me.final()["106"][1] == "missing"
+    me.run("excuse", TINY, "107", "--undo")
 
     assert "103 is kept, but counts for nobody" in me.run("group", TINY, "di", "cy")
+    assert f"send Bo Example {me.course.folder('feedback', TINY, '101')}" in fill(
+        me, "canvas", sheet
+    )
+    assert returned()["examplecy_103_901_"] == returned()["exampledi_104_902_"]
+    me.run("excuse", TINY, "106", "--undo")
     me.run("group", TINY, "107", "106")
     assert list(me.totals().values()) == ["3", "3", "3", "3", "0", "3"]
     me.run("group", TINY, "di", "cy", "106", "--undo")

@@ -26,6 +26,6 @@ def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -
             state = "was accepted" if undo else "that has been graded is held"
             raise CourseError(f"No work {state} for {cause}.")
         for after in book.submissions(changed):
-            line = f"{after.student} {after.name}".strip() + f": {after.status}"
-            print(printable(f"{line}, with {after.so_far:g} of {after.maximum:g}. {after.cause}"))
+            marks = f"{after.so_far:g} of {after.maximum:g}"
+            print(printable(f"{after.label}: {after.status}, with {marks}. {after.cause}"))
     return 0

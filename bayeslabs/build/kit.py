@@ -1,14 +1,12 @@
 """What every lab's release holds beside its notebook."""
 
-import re
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 from bayeslabs.files import HELPERS, LABKIT, REFERENCE, files_under
+from bayeslabs.notebooks.python_source import HIDDEN_TESTS
 from labkit.cells import Notebook
 from labkit.provided import PACKAGES, RECORD, Provided, imports_in
-
-HIDDEN_TESTS = re.compile(r"BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", re.DOTALL)
 
 
 def student_kit(

@@ -20,18 +20,22 @@ SCHEME = re.compile(r"^\W*Mark(ing)? scheme\W*$", re.MULTILINE | re.IGNORECASE)
 SHORTEST_SECRET = 30  # characters; anything shorter turns up by chance
 
 
-def leaks(notebooks: dict[str, Stripped], files: dict[str, bytes], sure: bool) -> Iterator[str]:
-    """With `sure`, only what no instructor could mean to release."""
+def certain_leaks(files: dict[str, bytes]) -> Iterator[str]:
+    """What no instructor could mean to release."""
+    for place, text in _texts(files):
+        if found := TELLTALES.search(text):
+            yield f"{place} would show students {found[0].strip()!r}."
+
+
+def likely_leaks(notebooks: dict[str, Stripped], files: dict[str, bytes]) -> Iterator[str]:
     removed = (secret for stripped in notebooks.values() for secret in _secrets(stripped))
-    candidates = [] if sure else [*_reference_functions(), *removed]
+    candidates = [*_reference_functions(), *removed]
     secrets = [(name, s) for name, s in candidates if sum(map(len, s)) >= SHORTEST_SECRET]
     for place, text in _texts(files):
-        if found := TELLTALES.search(text) or (None if sure else SCHEME.search(text)):
+        if found := TELLTALES.search(text) or SCHEME.search(text):
             yield f"{place} would show students {found[0].strip()!r}."
-        lines = _lines(text) if secrets else set()
-        for name, secret in secrets:
-            if secret <= lines:
-                yield f"{place} would show students {name}."
+        lines = _lines(text)
+        yield from (f"{place} would show students {name}." for name, s in secrets if s <= lines)
 
 
 def _texts(files: dict[str, bytes]) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ import nbformat
 from bayeslabs import CourseError
 from bayeslabs.build.kit import student_kit
 from bayeslabs.build.layout import scaled_schemes, slips
-from bayeslabs.build.leaks import leaks
+from bayeslabs.build.leaks import certain_leaks, likely_leaks
 from bayeslabs.build.strip import Stripped, strip
 from bayeslabs.build.trial import try_out
 from bayeslabs.files import CHECKS, digest
@@ -68,7 +68,7 @@ def prepare(course: Course, lab: str) -> Prepared:
     written = {
         f"{s}.ipynb": nbformat.writes(nb.released).encode() + b"\n" for s, nb in notebooks.items()
     }
-    _refuse(lab, [*leaks(notebooks, files | written, sure=True)], LEAK_ADVICE)
+    _refuse(lab, [*certain_leaks(files | written)], LEAK_ADVICE)
     _refuse(lab, [slip for stripped in notebooks.values() for slip in slips(stripped)])
     checked = is_lab or lab not in Bayeslabs(config=course.config).unchecked
     can_run = checked and all(is_python(stripped.released) for stripped in notebooks.values())
@@ -79,7 +79,7 @@ def prepare(course: Course, lab: str) -> Prepared:
         if is_lab:
             files[CHECKS] = json.dumps(checks, indent=0).encode() + b"\n"
     if checked:
-        _refuse(lab, [*leaks(notebooks, files | written, sure=False)], f"{LEAK_ADVICE} {way_out}")
+        _refuse(lab, [*likely_leaks(notebooks, files | written)], f"{LEAK_ADVICE} {way_out}")
     for stem, stripped in notebooks.items():
         for scaled in scaled_schemes(stripped):
             log.warning("Warning: %s.ipynb, %s", stem, scaled)

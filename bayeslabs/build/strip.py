@@ -14,14 +14,7 @@ from traitlets.utils.importstring import import_item
 
 from bayeslabs import CourseError
 from bayeslabs.model.suite import Suite
-from bayeslabs.notebooks.cells import (
-    TEST_SUFFIX,
-    Notebook,
-    grade_id,
-    is_answer,
-    is_test,
-    points,
-)
+from bayeslabs.notebooks.cells import TEST_SUFFIX, Notebook, grade_id, is_answer, is_test, points
 from bayeslabs.notebooks.python_source import functions_in, judged_tests
 from bayeslabs.numbers import fill
 from bayeslabs.numbers.cells import check_conditions, evaluate, kind_of, numbers_cells, place
@@ -54,7 +47,7 @@ class Stripped:
 def strip(course: Course, lab: str, path: Path, numbers: str | None = None) -> Stripped:
     """With `numbers`, an earlier release's, the lab as it would be with those."""
     converter = GenerateAssignment(coursedir=course.directory, config=course.config)
-    found = resources(course, lab, path.stem) | {"metadata": {"path": str(path.parent)}}
+    found = _resources(course, lab, path)
     places: dict[int, str] = {}
     try:
         written = nbformat.read(path, as_version=4)
@@ -119,14 +112,15 @@ def _cause(error: BaseException, places: dict[int, str]) -> str:
     while error.__context__ and not error.__suppress_context__:
         error = error.__context__
     cause = str(error).partition("\n")[0]
-    cause = next((ours for theirs, ours in UNTYPED.items() if theirs in cause), cause)
+    cause = next((plain for said, plain in UNTYPED.items() if said in cause), cause)
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if where := places.get(id(frame.f_locals.get("cell"))):
             return f"{where}: {cause}"
     return cause
 
 
-def resources(course: Course, lab: str, notebook: str) -> dict[str, Any]:
+def _resources(course: Course, lab: str, path: Path) -> dict[str, Any]:
     """What nbgrader's steps expect to be told."""
-    names = {"assignment": lab, "notebook": notebook, "student": "."}
-    return {"nbgrader": {**names, "db_url": course.gradebook_url()}}
+    names = {"assignment": lab, "notebook": path.stem, "student": "."}
+    nbgrader = {**names, "db_url": course.gradebook_url()}
+    return {"nbgrader": nbgrader, "metadata": {"path": str(path.parent)}}

@@ -17,6 +17,7 @@ from bayeslabs.store.enrolment import editing, linked, record_names, student_id,
 from bayeslabs.store.receipt import Receipt, copies
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Sheet, read_sheet
+from labkit import some
 
 # Each sender's files, by the download or folder that they came in.
 Batches = dict[tuple[str, Path | None], list[File]]
@@ -33,38 +34,48 @@ def run(
     course.require(lab)
     _check_paths(course, lab, paths)
     lists = [read_sheet(path, encoding) for path in sheets or []]
-    notebooks = sorted(path.stem for path in course.folder("source", lab).glob("*.ipynb"))
     with course.lock(), tempfile.TemporaryDirectory() as scratch, Book(course, lab) as book:
-        roster, kept = read_roster(book.ledger, lab), copies(book.ledger, lab)
+        roster = read_roster(book.ledger, lab)
         for sheet in lists:
             roster, _ = with_sheet(roster, sheet)
         taken = {who.casefold(): who for each in course.labs() for who in course.students(each)}
         if student is not None and roster.person(student).id not in roster.people:
             _check_id(student, taken)
-        batches, strays = _gather(paths, [lab, *notebooks], student, roster.people, Path(scratch))
+        lab_names = [lab, *_notebooks(book)]
+        batches, strays = _gather(paths, lab_names, student, roster.people, Path(scratch))
         _refuse_another_labs_download(course, lab, batches)
-        receipts, names = {}, {}
-        for who, attempts in _by_hand_in(
-            batches, student, linked(book, roster), book, taken
-        ).items():
-            folder = course.folder("submitted", lab, who)
-            try:
-                receipts[who], outcome = file_attempts(folder, attempts, notebooks, kept.get(who))
-            except (OSError, CourseError) as error:
-                stop_if_disk_is_full(error)
-                strays.append(Stray(who, f"{error}. Mend that, and collect again."))
-                continue
-            names[who] = attempts[-1][0].sender.name
-            files = [file.name for attempt in attempts for file in attempt]
-            listed = ", ".join(files[:3]) + (f" and {len(files) - 3} more" if files[3:] else "")
-            name = roster.name_on(who, names[who])
-            outcome += "" if roster.owners(who) else "; set aside, as another hand-in was chosen"
-            print(printable(f"{who:<12} {name:<20} {listed:<30} {outcome}"))
+        work = _by_hand_in(batches, student, linked(book, roster), book, taken)
+        receipts, names = _file(book, roster, work, strays)
         for stray in strays:
             print(printable(f"Not collected: {stray.name}: {stray.cause}"))
-        _record(book, {who: r for who, r in receipts.items() if r != kept.get(who)}, names, lists)
-    print(f"Students collected: {len(names)}.", *[f"Next: `bayeslabs grade {lab}`."] * bool(names))
+        _record(book, receipts, names, lists)
+    next_step = f" Next: `bayeslabs grade {lab}`." if names else ""
+    print(f"Students collected: {len(names)}.{next_step}")
     return 1 if strays else 0
+
+
+def _notebooks(book: Book) -> list[str]:
+    return sorted(path.stem for path in book.course.folder("source", book.name).glob("*.ipynb"))
+
+
+def _file(
+    book: Book, roster: Roster, work: dict[str, list[list[File]]], strays: list[Stray]
+) -> tuple[dict[str, Receipt], dict[str, str]]:
+    """The receipts that have changed, and the name on each hand-in. Any failure joins `strays`."""
+    kept, notebooks, receipts, names = copies(book.ledger, book.name), _notebooks(book), {}, {}
+    for who, attempts in work.items():
+        folder = book.course.folder("submitted", book.name, who)
+        try:
+            receipts[who], outcome = file_attempts(folder, attempts, notebooks, kept.get(who))
+        except (OSError, CourseError) as error:
+            stop_if_disk_is_full(error)
+            strays.append(Stray(who, f"{error}. Mend that, and collect again."))
+            continue
+        names[who] = attempts[-1][0].sender.name
+        files = some([file.name for attempt in attempts for file in attempt])
+        outcome += "" if roster.owners(who) else "; set aside, as another hand-in was chosen"
+        print(printable(f"{who:<12} {roster.name_on(who, names[who]):<20} {files:<30} {outcome}"))
+    return {who: new for who, new in receipts.items() if new != kept.get(who)}, names
 
 
 def _record(
@@ -151,7 +162,7 @@ def _by_hand_in(
     for (_, batch), files in batches.items():
         sender = Sender(student) if student else files[0].sender
         people, new = _people(sender, roster)
-        known = [sender.student] * (sender.student in existing)
+        known = [sender.student] if sender.student in existing else []
         known += [folders[who] for who in people if who in folders]
         folder = known[0] if known else student_id(new, taken)
         folders |= dict.fromkeys(people, folder)

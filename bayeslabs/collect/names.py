@@ -38,11 +38,15 @@ def parse(path: str) -> tuple[Sender, str] | None:
     path = unicodedata.normalize("NFC", path)
     moodle, canvas = MOODLE.search(path), CANVAS.fullmatch(path, path.rfind("/") + 1)
     quiz = QUIZ.fullmatch(path, path.rfind("/") + 1)
-    if quiz and not (moodle and moodle.start("file") <= quiz.start("file")):
+
+    def ends_first(match: re.Match[str]) -> bool:
+        """A student's own file name may look like any of these, so the first prefix decides."""
+        return not moodle or match.start("file") < moodle.start("file")
+
+    if quiz and ends_first(quiz):
         sender = Sender(quiz["user"], quiz["name"], "quiz", order=int(quiz["attachment"]))
         return sender, quiz["file"]
-    # A student's own file name may look like either, so the prefix that ends first decides.
-    if canvas and not (moodle and moodle.start("file") <= canvas.start("file")):
+    if canvas and ends_first(canvas):
         student = canvas["user"] or f"anon-{canvas['anonymous']}"
         late = bool(canvas["late"] or canvas["anonymous_late"])
         attachment = int(canvas["attachment"] or 0)
@@ -74,7 +78,8 @@ def as_a_groups(sender: Sender, file: str, known: Container[str]) -> tuple[Sende
         return sender, file
     user, attachment = str(sender.order), int(found[1])
     is_plausible = int(sender.student) < 100 and int(sender.student) < sender.order < attachment
-    if (user in known, is_plausible) <= (sender.student in known, False):
+    roster_decides = (user in known) != (sender.student in known)
+    if not (user in known if roster_decides else is_plausible):
         return sender, file
     name = sender.name + sender.student  # Canvas would take a number by itself for the user's
     return Sender(user, name, "canvas", f"{name}_{user}_{attachment}_", False, attachment), found[2]

@@ -10,11 +10,9 @@ from zipfile import BadZipFile, ZipFile
 from bayeslabs import CourseError
 from bayeslabs.collect.names import Sender, names_nobody, parse
 from bayeslabs.files import files_under
-from bayeslabs.notebooks.archives import DAMAGE, IS_CLUTTER, MB, BadArchive, entries
+from bayeslabs.notebooks.archives import DAMAGE, IS_CLUTTER, BadArchive, entries
 from bayeslabs.notebooks.reading import DOCUMENTS, WORK
 
-# Far above what a hand-in may be, so that one student's video does not stop the class.
-LARGEST_FILE = 1_000 * MB
 ASK = "Collect it by itself with --student ID."
 
 
@@ -96,7 +94,7 @@ def _download(path: Path, made: int, scratch: Path) -> list[File | Stray]:
     """All or nothing: half of a student's files must not pass for an attempt."""
     found: list[File | Stray] = []
     unpacked = Path(tempfile.mkdtemp(dir=scratch))
-    for index, (name, content) in enumerate(entries(path, max_file_bytes=LARGEST_FILE)):
+    for index, (name, content) in enumerate(entries(path)):
         if named := parse(str(name)):
             sender, own_name = named
             if sender.system == "moodle":  # its names do not say which attempt this is

@@ -7,7 +7,14 @@ from pathlib import Path
 from bayeslabs import CourseError, printable
 from bayeslabs.export.feedback_zip import write_feedback_zip
 from bayeslabs.export.final import write_final_sheet
-from bayeslabs.export.sheets import earned, excused_in_canvas, fill_canvas, fill_moodle
+from bayeslabs.export.sheets import (
+    Filled,
+    Listed,
+    earned,
+    excused_in_canvas,
+    fill_canvas,
+    fill_moodle,
+)
 from bayeslabs.export.table import write_csv, write_table
 from bayeslabs.model.roster import Entry, Roster
 from bayeslabs.store.book import Book
@@ -69,50 +76,50 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
     """The sheet is first taken into the roster, since its groups and times decide marks."""
     from bayeslabs.pages.feedback import write_feedback  # slow to import, and often not needed
 
-    lab = book.lab.name
-    if not book.students():
-        raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+    hand_ins = book.require_hand_ins()
     with editing(book) as roster:
         roster, people = take_in(book, roster, sheet)
         if sheet.system == "canvas":
-            roster = _with_excused(book, roster, people, excused_in_canvas(sheet, lab, column))
-        submissions = book.submissions()
-        found = {entry.person.id: entry for entry in roster.entries(submissions)}
+            excused = excused_in_canvas(sheet, book.name, column)
+            roster = _with_excused(book, roster, dict(zip(people, excused, strict=True)))
+        found = {entry.person.id: entry for entry in roster.entries(book.submissions())}
         listed = [
             (line, found.get(who) or Entry(roster.person(who), roster.place(who), ()))
             for who, line in zip(people, sheet.lines, strict=True)
         ]
         if not any(entry.hand_ins for _, entry in listed):
             raise sheet.fault(
-                f"It lists none of those who handed in, such as {', '.join(book.students()[:3])}. "
+                f"It lists none of those who handed in, such as {', '.join(hand_ins[:3])}. "
                 "Is it for another assignment or course? Anonymous Canvas ids fit no sheet: "
                 "export a plain CSV and enter those marks in SpeedGrader."
             )
         if sheet.system == "canvas":
-            filled = fill_canvas(sheet, listed, lab, column, Bayeslabs(config=book.course.config))
+            settings = Bayeslabs(config=book.course.config)
+            filled = fill_canvas(sheet, listed, book.name, column, settings)
         else:
             filled = fill_moodle(sheet, listed, column)
     # Moodle drops a byte-order mark, but Canvas may take it for part of the first heading.
     write_csv(to, filled.rows, "utf-8" if sheet.system == "canvas" else "utf-8-sig")
-    handed_in, in_sheet = [entry for entry in found.values() if entry.hand_ins], set(people)
-    report = [f"Wrote {to}."]
-    report += [
-        f"Filled in {filled.heading} for {filled.done} of the {len(handed_in)} who handed in."
-    ]
-    if missing := [entry.person.id for _, entry in listed if entry.status == "missing"]:
-        report.append(f"Nothing was handed in by {len(missing)}, and their rows are unchanged.")
-    for entry in (each for each in handed_in if each.person.id not in in_sheet):
-        report.append(f"{entry.person}: not in the sheet, so enter it by hand. {earned(entry)}")
+    handed_in = [entry for entry in found.values() if entry.hand_ins]
     graded = {e.work.student: e.work for e in handed_in if e.work and e.total is not None}
-    pages = write_feedback(book, list(graded.values()))
-    archive = to.with_name(f"{to.stem}-feedback.zip")
-    returned = write_feedback_zip(archive, book, sheet, listed, pages)
-    return [*report, *filled.notes, *sheet.notes, *returned]
+    archive, pages = to.with_name(f"{to.stem}-feedback.zip"), write_feedback(book, graded)
+    returned = write_feedback_zip(archive, book, roster, sheet, listed, pages)
+    counts = _counts(filled, listed, handed_in)
+    return [f"Wrote {to}.", *counts, *filled.notes, *sheet.notes, *returned]
 
 
-def _with_excused(book: Book, roster: Roster, people: list[str], excused: list[bool]) -> Roster:
-    said = zip(people, excused, strict=True)
-    changed = {who: is_so for who, is_so in said if is_so != roster.place(who).exempt}
-    roster = roster.with_places({w: replace(roster.place(w), exempt=x) for w, x in changed.items()})
+def _counts(filled: Filled, listed: Listed, handed_in: list[Entry]) -> list[str]:
+    lines = [f"Filled in {filled.heading} for {filled.done} of the {len(handed_in)} who handed in."]
+    if missing := sum(entry.status == "missing" for _, entry in listed):
+        lines.append(f"Nothing was handed in by {missing}, and their rows are unchanged.")
+    in_sheet = {entry.person.id for _, entry in listed}
+    for entry in (each for each in handed_in if each.person.id not in in_sheet):
+        lines.append(f"{entry.person}: not in the sheet, so enter it by hand. {earned(entry)}")
+    return lines
+
+
+def _with_excused(book: Book, roster: Roster, excused: dict[str, bool]) -> Roster:
+    places = {who: replace(roster.place(who), exempt=is_so) for who, is_so in excused.items()}
+    roster = roster.with_places(places)
     write_roster(book.ledger, book.name, roster)
     return roster

@@ -12,7 +12,6 @@ from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from bayeslabs.store.enrolment import entries
 from bayeslabs.store.lateness import due_date
 from bayeslabs.store.roster import read_roster
 
@@ -23,7 +22,7 @@ class Column:
     maximum: float
     due: datetime | None
     entries: dict[tuple[str, str], Entry]
-    unlinked: list[str]  # hand-ins that may be anybody's
+    has_unowned_work: bool  # from nobody on the roster, so it may be anybody's
 
     def cell(self, person: Person) -> float | str:
         """Work on an earlier release is scaled to the lab's present maximum."""
@@ -32,7 +31,7 @@ class Column:
             return round(entry.total * self.maximum / (entry.work.maximum or 1), 4)
         if entry.status != "missing":
             return "excused" if entry.place.is_excused else "unmarked"
-        if not entry.place.participants and (self.unlinked or IS_FOR_ONE_LAB(person.id)):
+        if not entry.place.participants and (self.has_unowned_work or IS_FOR_ONE_LAB(person.id)):
             return "unknown"
         dates = filter(None, [self.due, entry.place.extension, entry.place.granted])
         return "not due" if any(due.timestamp() > time.time() for due in dates) else "missing"
@@ -80,11 +79,13 @@ def _is_open(cell: float | str) -> bool:
 
 
 def _column(book: Book) -> Column:
-    found = entries(book)
+    roster = read_roster(book.ledger, book.name)
+    found = roster.entries(book.submissions())
     maximum = round(sum(question.weight for question in book.lab.latest.questions), 6)
-    unlinked = [e.person.id for e in found if e.hand_ins and IS_FOR_ONE_LAB(e.person.id)]
+    counted = [entry.person.id for entry in found if entry.hand_ins and not entry.place.is_excused]
+    unowned = bool(roster.strangers(counted)) or any(map(IS_FOR_ONE_LAB, counted))
     due = due_date(book.course, book.gradebook, book.name)
-    return Column(book.name, maximum, due, {_row_of(e.person): e for e in found}, unlinked)
+    return Column(book.name, maximum, due, {_row_of(e.person): e for e in found}, unowned)
 
 
 def _row_of(person: Person) -> tuple[str, str]:

@@ -15,9 +15,6 @@ CANVAS_HEADINGS = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS
 CANVAS_HEADINGS += ["Integration ID", "Root Account", "Section"]
 MOODLE_HEADINGS = ["Identifier", "Full name", "Grade", "Last modified (grade)", "Feedback comments"]
 MOODLE_MOST = 10_000  # the highest maximum that a site can allow
-CHARGED_TWICE = (
-    "Canvas applies its own late policy to imported marks, so {} could be charged twice."
-)
 
 
 @dataclass(frozen=True)
@@ -36,39 +33,43 @@ def fill_canvas(
         raise sheet.fault("It has no Student column. Export the gradebook again.")
     first = [header.index(heading) for heading in CANVAS_HEADINGS if heading in header]
     marks = _canvas_column(sheet, lab, column)
-    found = [row for row in sheet.rows if row[first[0]].strip().casefold() == "points possible"]
-    if not found:
-        raise sheet.fault("It has no Points Possible row. Export the gradebook again.")
-    points, what = found[0], f"Points Possible for {header[marks]}"
-    points[first[0]] = "    Points Possible"
-    if re.fullmatch(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*", points[marks]):  # Canvas writes two decimals
-        raise sheet.fault(f"{what} is {points[marks]!r}, which may mean thousands. Rewrite it.")
-    maximum = _maximum(sheet, points[marks], what)
-
-    done, notes, charged = 0, [], []
+    maximum = _points_possible(sheet, first[0], marks)
+    done, notes, at_risk = 0, [], []
     for line, entry in listed:
         line.row[header.index("ID")], held = line.id, line.row[marks].strip()
-        is_at_risk = entry.total and entry.work and entry.work.penalty
+        is_charged = entry.total and entry.work and entry.work.penalty
         if held.upper() in ("EX", "N/A"):  # excused, or not open to a mark
             notes += _left_alone(entry, f"the sheet's {held} is left as it is")
-        elif entry.place.is_excused:
+            continue
+        if is_charged and not settings.canvas_late_policy_is_off:
+            at_risk.append(entry.person.id)
+        if entry.place.is_excused:
             line.row[marks] = "EX"
-        elif is_at_risk and settings.percent_per_day and not settings.canvas_late_policy_is_off:
-            charged.append(entry.person.id)
+        elif entry.person.id in at_risk and settings.percent_per_day:
             notes += _left_alone(entry, "late, and not filled in")
         else:
-            charged += [entry.person.id] * bool(
-                is_at_risk and not settings.canvas_late_policy_is_off
-            )
             done += _fill(line.row, marks, entry, maximum, notes, capped=False)
-    if charged:
+    if at_risk:
         notes.append(
-            CHARGED_TWICE.format(", ".join(charged)) + " Switch that policy off in Canvas, set "
+            f"Canvas applies its own late policy to imported marks, so {', '.join(at_risk)} could "
+            "be charged twice. Switch that policy off in Canvas, set "
             "c.Bayeslabs.canvas_late_policy_is_off = True in nbgrader_config.py, and export again."
         )
     order = dict.fromkeys([*first, *range(len(header))])  # Canvas goes by position
     rows = [[row[index] for index in order] for row in [header, *sheet.rows]]
     return Filled(rows, header[marks], done, notes)
+
+
+def _points_possible(sheet: Sheet, names: int, marks: int) -> float:
+    """It also gives that row back the indent that Canvas looks for."""
+    found = [row for row in sheet.rows if row[names].strip().casefold() == "points possible"]
+    if not found:
+        raise sheet.fault("It has no Points Possible row. Export the gradebook again.")
+    row, what = found[0], f"Points Possible for {sheet.header[marks]}"
+    row[names] = "    Points Possible"
+    if re.fullmatch(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*", row[marks]):  # Canvas writes two decimals
+        raise sheet.fault(f"{what} is {row[marks]!r}, which may mean thousands. Rewrite it.")
+    return _maximum(sheet, row[marks], what)
 
 
 def fill_moodle(sheet: Sheet, listed: Listed, column: str | None) -> Filled:
@@ -142,12 +143,13 @@ def _spelt(header: Row, headings: list[str]) -> Row:
 def _canvas_column(sheet: Sheet, lab: str, column: str | None) -> int:
     """`Lab 1: Bayes factors (42)` suits lab1_bayes_factors, and failing that `Lab 01 (42)`."""
     header = sheet.header
-    titles = {i: m for i, h in enumerate(header) if (m := re.fullmatch(r"(?s)(.*)\((\d+)\)", h))}
+    matches = (re.fullmatch(r"(?s)(.*)\((\d+)\)", heading) for heading in header)
+    titles = {index: match for index, match in enumerate(matches) if match}  # a name and an id
     wanted = _words(column or lab)
-    found = [i for i, m in titles.items() if wanted in map(_words, (m[0], m[1], m[2]))]
+    found = [i for i, title in titles.items() if wanted in map(_words, title.group(0, 1, 2))]
     if not found and not column:
         starts = [wanted[:length] for length in range(2, len(wanted))]
-        found = [i for i, m in titles.items() if _words(m[1]) in starts]
+        found = [i for i, title in titles.items() if _words(title[1]) in starts]
     if len(found) != 1:
         raise sheet.fault(
             f"{'Several assignments are' if found else 'No assignment is'} named like "

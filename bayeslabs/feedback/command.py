@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from bayeslabs import CourseError, printable
 from bayeslabs.model.standing import Status
-from bayeslabs.pages.feedback import write_feedback
+from bayeslabs.pages.feedback import work_to_return, write_feedback
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 
@@ -18,14 +18,14 @@ def run(course: Course, lab: str) -> int:
 def give_feedback(course: Course, lab: str, pattern: str = "*") -> tuple[str, bool]:
     """For the students who match `pattern`. Returns what to say, and whether each has a page."""
     with Book(course, lab) as book:
-        chosen = [student for student in book.students() if fnmatchcase(student, pattern)]
-        submissions = book.submissions(None if pattern == "*" else chosen)
-        if not submissions:
-            raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
-        pages = write_feedback(book, submissions)
+        chosen = [student for student in book.require_hand_ins() if fnmatchcase(student, pattern)]
+        if not chosen:
+            raise CourseError(f"No hand-in of {lab} has the id {pattern!r}.")
+        work = work_to_return(book, chosen)
+        pages = write_feedback(book, work)
     lines = [f"Wrote feedback for {len(pages)} in {course.folder('feedback', lab, '<student>')}."]
-    if waiting := sum(submission.status is Status.WAITING for submission in submissions):
+    if waiting := sum(submission.status is Status.WAITING for submission in work.values()):
         lines += [f"Provisional totals: {waiting}. Run `bayeslabs mark {lab}`, then this again."]
-    without = [submission for submission in submissions if submission.student not in pages]
-    lines += [f"No page for {s.student} {s.name}".strip() + f": {s.cause}" for s in without]
+    without = {s.label: s.cause for hand_in, s in work.items() if hand_in not in pages}
+    lines += [f"No page for {who}: {cause}" for who, cause in without.items()]
     return "\n".join(map(printable, lines)), not without

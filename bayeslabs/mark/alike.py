@@ -83,7 +83,9 @@ def saved_comments(judgements: Iterable[Judgement]) -> dict[str, str]:
             continue
         if len(keyed) < len(COMMENT_KEYS):
             keyed.append(text)
-        elif uses[text] >= uses[rarest := min(keyed, key=uses.__getitem__)]:
+            continue
+        rarest = min(keyed, key=uses.__getitem__)
+        if uses[text] >= uses[rarest]:
             keyed[keyed.index(rarest)] = text
     others = {text: "" for text, _ in uses.most_common() if text not in keyed}
     return dict(zip(keyed, COMMENT_KEYS, strict=False)) | others

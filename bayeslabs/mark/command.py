@@ -9,7 +9,6 @@ from urllib.parse import quote
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bayeslabs import CourseError
 from bayeslabs.files import digest, write_whole
 from bayeslabs.mark.claims import Claim, marking_folder
 from bayeslabs.store.book import Book
@@ -42,9 +41,7 @@ def address(notebook: str) -> str:
 def write_notebook(course: Course, lab: str, claim: Claim) -> Path:
     """One that nobody else has open, even under the same login, for as long as `claim` is held."""
     with Book(course, lab) as book:
-        lab = book.lab.name  # which refuses a lab that is not built
-        if not book.students():
-            raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+        book.require_hand_ins()
     names = (f"{lab}-{getpass.getuser()}{f'-{n}' if n > 1 else ''}.ipynb" for n in count(1))
     path = marking_folder(course) / next(filter(claim.take, names))
     cells = [new_code_cell(START.format(lab=lab)), new_markdown_cell(AFTERWARDS.format(lab=lab))]

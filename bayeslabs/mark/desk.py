@@ -124,11 +124,8 @@ class Desk:
         return None
 
     def _show_answer(self, item: Item) -> None:
-        pile, seen, submission = (
-            self.pile,
-            self.pile.seen(item),
-            self.pile.submissions[item.student],
-        )
+        pile = self.pile
+        seen, submission = pile.seen(item), pile.submissions[item.student]
         twins, is_free = [], True
         if seen.mark.answer:
             self.last_shown[item.question] = pile.gist(item)

@@ -76,10 +76,9 @@ def marks_of(lab: Lab, record: Record, grading: Grading) -> tuple[Mark, ...]:
     latest = {judgement.question: judgement for judgement in record.judgements}
     marks = []
     for question in lab.questions(release):
-        answer = grading.answers.get(question.id)
-        marker = (
-            standing.get((question.id, answer.fingerprint, release.version)) if answer else None
-        )
+        answer, marker = grading.answers.get(question.id), None
+        if answer:
+            marker = standing.get((question.id, answer.fingerprint, release.version))
         earlier = None if marker else latest.get(question.id)
         automatic = grading.judgements.get(question.id)
         marks.append(Mark(question, answer, automatic, marker, earlier, lab.gift(question)))

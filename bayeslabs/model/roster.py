@@ -130,14 +130,20 @@ class Roster:
         """The people that it counts for."""
         return [who for who in self.makers(hand_in) if self.place(who).chosen in ("", hand_in)]
 
+    def in_place_of(self, hand_in: str) -> str:
+        """The hand-in that counts for those who made this one, which is itself unless set aside."""
+        chosen = {self.place(who).chosen or hand_in for who in self.makers(hand_in)}
+        return chosen.pop() if len(chosen) == 1 else hand_in
+
     def hand_ins(self, every: Iterable[str]) -> dict[str, list[str]]:
         """Those that count for each person."""
         return _index((who, hand_in) for hand_in in every for who in self.owners(hand_in))
 
     def strangers(self, hand_ins: Iterable[str]) -> list[str]:
-        """Those that are from nobody on a list."""
+        """Those that are from nobody on a list. With no list, a lasting id stands for itself."""
         listed = {*self.people, *(who for who, place in self.places.items() if place.participants)}
-        return [each for each in hand_ins if listed.isdisjoint(self.makers(each))]
+        unlisted = [each for each in hand_ins if listed.isdisjoint(self.makers(each))]
+        return [each for each in unlisted if self.people or IS_FOR_ONE_LAB(each)]
 
     def name_on(self, hand_in: str, otherwise: str) -> str:
         people = [self.person(who) for who in self.makers(hand_in)]
@@ -170,9 +176,8 @@ class Roster:
     @cached_property
     def _known(self) -> dict[str, Person]:
         people = self.people.values()
-        return {name: p for p in people for name in p.known_as} | {
-            person.id.casefold(): person for person in people
-        }
+        by_other_names = {name: person for person in people for name in person.known_as}
+        return by_other_names | {person.id.casefold(): person for person in people}
 
     @cached_property
     def _groups(self) -> dict[str, list[str]]:

@@ -52,6 +52,10 @@ class Submission:
         return self.record.name
 
     @property
+    def label(self) -> str:
+        return f"{self.student} {self.name}".strip()
+
+    @property
     def status(self) -> Status:
         if self.problems:
             return Status.ATTENTION
@@ -150,18 +154,9 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
         problems.append(Problem(Cause.OTHER_TIME))
     accepted = record.resolution.accepted
     holding = [p for p in problems if p.cause not in accepted and _holds(p, marks)]
-    holding.sort(key=lambda problem: list(Cause).index(problem.cause))
-    return Submission(
-        lab.name,
-        record,
-        lab.releases[counted.release],
-        marks,
-        tuple(holding),
-        counted,
-        rival,
-        lateness.late,
-        lateness.penalty,
-    )
+    held_by = tuple(sorted(holding, key=lambda problem: list(Cause).index(problem.cause)))
+    release, late, penalty = lab.releases[counted.release], lateness.late, lateness.penalty
+    return Submission(lab.name, record, release, marks, held_by, counted, rival, late, penalty)
 
 
 def _attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | None, list[Problem]]:

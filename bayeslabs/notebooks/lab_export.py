@@ -33,24 +33,19 @@ def without_open_comments(page: bytes) -> bytes:
 
 def exported_cells(page: Document) -> list[Cell]:
     """The cells of JupyterLab's layout, or of the classic one that older versions wrote."""
-    passed = {
-        element.attr("id")
-        for element in page.select(CELLS)
-        if any(
-            output.text.strip().startswith("✓ Right")
-            for output in element.select(".jp-OutputArea-output")
-        )
-    }
+    passed = {element.attr("id") for element in page.select(CELLS) if _says_right(element)} - {None}
     # An output can hold any HTML, and the rest is not the student's writing.
     page.remove(".jp-OutputArea, .output_wrapper, .jp-InputPrompt, .prompt, a.anchor-link")
     elements = list(page.select(CELLS))
     for element in elements:  # a tag that a student left open puts later cells inside theirs
         element.extract()
-    return [
-        cell
-        for element in elements
-        if (cell := _cell(element, element.attr("id") in passed - {None}))
-    ]
+    cells = (_cell(element, element.attr("id") in passed) for element in elements)
+    return list(filter(None, cells))
+
+
+def _says_right(cell: Element) -> bool:
+    outputs = cell.select(".jp-OutputArea-output")
+    return any(output.text.strip().startswith("✓ Right") for output in outputs)
 
 
 def _cell(element: Element, passed: bool) -> Cell | None:

@@ -33,7 +33,8 @@ def questions_in(
         written = {grade_id(cell): cell for cell in sources.get(name, notebook)["cells"]}
         for cell, section in sections(notebook).items():
             by_hand, weight = is_marked_by_hand(section.graded), points(section.graded)
-            model_answer, scheme = scheme_of(written.get(cell, section.graded))
+            source = written.get(cell, section.graded)
+            model_answer, scheme = scheme_of(source) if by_hand else ("", ())
             question = Question(
                 name,
                 cell,
@@ -42,12 +43,12 @@ def questions_in(
                 weight=weight,
                 by_hand=by_hand,
                 test_out_of=weight or 1,
+                model_answer=model_answer,
+                scheme=scheme,
                 worth=((f"{name}/{cell}", 1),),
                 comment_cells=tuple(section.commentable),
             )
-            found.append(
-                replace(question, model_answer=model_answer, scheme=scheme) if by_hand else question
-            )
+            found.append(question)
     uses = Counter(question.key for question in found)
     return tuple(q if uses[q.key] == 1 else replace(q, key=q.id) for q in found)
 
@@ -132,9 +133,6 @@ def _definitions(source: str) -> dict[str, str]:
                 for name in words_in(ast.unparse(targets[0])):
                     found[name] = found.get(name, "") + code
             case _:  # a loop, say, which may change any name in it
-                found |= {
-                    n.id: found.get(n.id, "") + code
-                    for n in ast.walk(statement)
-                    if isinstance(n, ast.Name)
-                }
+                names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+                found |= {name: found.get(name, "") + code for name in names}
     return found

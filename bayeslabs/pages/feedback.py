@@ -1,13 +1,13 @@
 """Writing each student's feedback pages."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
 
 from rapidfuzz import fuzz
 
-from bayeslabs.files import FOR_EXCHANGE, SECRET, TIMESTAMP, write_whole
+from bayeslabs.files import FOR_EXCHANGE, SECRET, TIMESTAMP, submitted_files, write_whole
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.release import Release
 from bayeslabs.model.standing import Status, Submission
@@ -22,6 +22,7 @@ from bayeslabs.notebooks.sections import Section, is_students, sections
 from bayeslabs.pages import templates
 from bayeslabs.pages.reasons import Reason, reasons, sums, verdict
 from bayeslabs.store.book import Book
+from bayeslabs.store.roster import read_roster
 
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
@@ -34,28 +35,39 @@ class Entry:
     cells: list[tuple[str, Cell]]  # each with its role: question, answer or given
 
 
-def write_feedback(book: Book, submissions: Iterable[Submission]) -> dict[str, list[Path]]:
-    """Each student's pages. Work that needs attention gets none, and loses any that it had."""
+def work_to_return(book: Book, hand_ins: Collection[str]) -> dict[str, Submission]:
+    """For each hand-in, the work that its senders are marked on, which may be a partner's."""
+    roster = read_roster(book.ledger, book.name)
+    counting = {hand_in: roster.in_place_of(hand_in) for hand_in in hand_ins}
+    found = {each.student: each for each in book.submissions(set(counting.values()))}
+    return {hand_in: found[counting[hand_in]] for hand_in in hand_ins}
+
+
+def write_feedback(book: Book, work: Mapping[str, Submission]) -> dict[str, list[Path]]:
+    """Each hand-in's pages. Work that needs attention gets none, and loses any that it had."""
     written: dict[str, list[Path]] = {}
     released: dict[str, dict[str, Notebook]] = {}
-    for submission in submissions:
-        release, student = submission.release, submission.student
-        if submission.grading is None or submission.status is Status.ATTENTION:
-            _replace_folder(book, student, {})
+    for hand_in, submission in work.items():
+        release = submission.release
+        if submission.status is Status.ATTENTION:
+            _replace_folder(book, hand_in, {})
             continue
         if release.id not in released:
             released[release.id] = book.notebooks(release)
         pages, files = _pages(book, submission, released[release.id])
-        folder = _replace_folder(book, student, pages | _for_exchange(book, student, pages, files))
-        written[student] = [folder / name for name in pages]
+        if hand_in != submission.student:
+            sent = submitted_files(book.course.folder("submitted", book.name, hand_in))
+            files = {name: sent[name].read_bytes() for name in FOR_EXCHANGE if name in sent}
+        folder = _replace_folder(book, hand_in, pages | _for_exchange(book, hand_in, pages, files))
+        written[hand_in] = [folder / name for name in pages]
     return written
 
 
-def has_current_pages(book: Book, submission: Submission) -> bool:
+def has_current_pages(book: Book, hand_in: str, submission: Submission) -> bool:
     """Whether feedback/ holds the pages that would be written now."""
-    if submission.grading is None or submission.status is Status.ATTENTION:
+    if submission.status is Status.ATTENTION:
         return False
-    folder = book.course.folder("feedback", book.name, submission.student)
+    folder = book.course.folder("feedback", book.name, hand_in)
     pages, _ = _pages(book, submission, book.notebooks(submission.release))
     return pages.items() <= {(path.name, path.read_bytes()) for path in folder.glob("*.html")}
 

@@ -1,6 +1,5 @@
 """`bayeslabs report`: one page for planning the next class."""
 
-from bayeslabs import CourseError
 from bayeslabs.files import write_whole
 from bayeslabs.model.standing import Status
 from bayeslabs.pages import templates
@@ -14,10 +13,9 @@ from bayeslabs.store.course import Course
 
 def run(course: Course, lab: str) -> int:
     with Book(course, lab) as book:
+        book.require_hand_ins()
         latest, submissions = book.lab.latest, book.submissions()
         works = class_work(book, submissions)
-    if not submissions:
-        raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
     # Marks that need attention may be wrong, so they count as unknown too.
     sound = [s for s in submissions if s.status is not Status.ATTENTION]
     first, *others = latest.sheets.values()

@@ -5,6 +5,7 @@ The gradebook holds the original, so this folder can be deleted. `grade` writes 
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -92,9 +93,7 @@ def _result(submission: Submission, grading: Grading) -> dict[str, Any]:
     findings: dict[str, dict[str, Any]] = {name: {} for name in submission.release.sheets}
     for mark in submission.marks:
         question = mark.question
-        scores[question.notebook][question.cell] = Mark(
-            question, mark.answer, mark.automatic
-        ).earned
+        scores[question.notebook][question.cell] = replace(mark, marker=None, gift=None).earned
         if mark.findings:
             findings[question.notebook][question.cell] = [vars(f) for f in mark.findings]
     return {

@@ -113,6 +113,12 @@ class Book:
         """Everyone who has handed in, even if their files have since been cleared away."""
         return sorted({*self.course.students(self.name), *rows.owners(self.gradebook, self.name)})
 
+    def require_hand_ins(self) -> list[str]:
+        lab = self.lab.name  # which refuses one that is not built
+        if not (students := self.students()):
+            raise CourseError(f"Nobody has handed in {lab}. Run `bayeslabs collect` first.")
+        return students
+
     def submissions(self, students: Collection[str] | None = None) -> list[Submission]:
         """Everyone who handed in, or just `students`. Outside `changing`, this writes nothing."""
         if self._writing:

@@ -5,21 +5,14 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import starmap
 
 from nbgrader.api import Gradebook, Student
 from sqlalchemy import select
 
 from bayeslabs import printable
 from bayeslabs.files import digest
-from bayeslabs.model.roster import (
-    IS_FOR_ONE_LAB,
-    Entry,
-    Person,
-    Place,
-    Roster,
-    Timing,
-    number_in,
-)
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place, Roster, Timing, number_in
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
@@ -129,12 +122,11 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
     receipt_of = receipt_reader(book.course, book.ledger, book.name)
     receipts = {hand_in: receipt_of(hand_in) for hand_in in book.students()}
     lines = dict(zip(listed, sheet.lines, strict=True))
-    alone = Roster(
-        {}, {w: Place(ln.name, (ln.participant,), ln.group or "") for w, ln in lines.items()}
-    )
+    places = {who: Place(ln.name, (ln.participant,), ln.group or "") for who, ln in lines.items()}
+    this_sheet = Roster({}, places)
 
     def senders(attempt: Attempt) -> set[str]:
-        return {who for folder in attempt.moodle_senders for who in alone.behind_moodle(*folder)}
+        return set().union(*starmap(this_sheet.behind_moodle, attempt.moodle_senders))
 
     from_moodle = [a for each in receipts.values() for a in each.attempts.values() if a.number]
     if sheet.system == "moodle" and from_moodle and not any(map(senders, from_moodle)):
@@ -149,10 +141,8 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
         receipt = receipts.get(hand_in, Receipt())
         is_for_it = not hand_in or sheet.system != "moodle" or who in senders(receipt.latest)
         if is_for_it and (line.handed_in or line.late):
-            attempt = attempt_of(
-                book.course.folder("submitted", book.name, hand_in or who), receipt
-            )
-            timing = Timing(attempt, line.handed_in, line.late)
+            folder = book.course.folder("submitted", book.name, hand_in or who)
+            timing = Timing(attempt_of(folder, receipt), line.handed_in, line.late)
             changed[who] = replace(roster.place(who), listed=timing)
     return roster.with_places(changed)
 

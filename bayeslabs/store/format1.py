@@ -87,7 +87,7 @@ class Format1:
             if score is None or self._changed_since_marked(question):
                 continue
             stored = self.result["findings"].get(question.notebook, {}).get(question.cell, [])
-            findings = tuple(Finding(**f, mistake=f["message"] * f["named"]) for f in stored)
+            findings = tuple(map(_finding, stored))
             is_right = bool(findings) and all(finding.state == "right" for finding in findings)
             share = score / out_of if out_of else float(is_right)
             test = question.test if question.notebook in self._up_to_date else "earlier"
@@ -166,12 +166,14 @@ class Format1:
         return found
 
 
+def _finding(stored: dict[str, Any]) -> Finding:
+    return Finding(**stored, mistake=stored["message"] if stored["named"] else "")
+
+
 def _note_edits(graded: Notebook, released: Notebook) -> None:
     """Format 1 did not note which unlocked given cells the student had changed."""
     given = (cell for cell in graded["cells"] if not cells.is_added(cell))
     for cell, original in zip(given, released["cells"], strict=False):
-        is_open = cell["cell_type"] == "code" and not (
-            cells.is_answer(cell) or cells.is_locked(cell)
-        )
-        if is_open and cell["source"] != original["source"]:
+        is_open = not (cells.is_answer(cell) or cells.is_locked(cell))
+        if is_open and cell["cell_type"] == "code" and cell["source"] != original["source"]:
             cell["metadata"]["bayeslabs"] = {"edited": True}

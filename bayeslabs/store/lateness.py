@@ -33,8 +33,9 @@ EVERY_ZONE = timezone(timedelta(hours=-12)), timezone(timedelta(hours=14))
 def due_date(course: Course, gradebook: Gradebook, lab: str) -> datetime | None:
     """Our setting, or else the formgrader's."""
     settings = Bayeslabs(config=course.config)
-    for name in (name for name in settings.due if not course.folder("source", name).is_dir()):
-        raise CourseError(f"c.Bayeslabs.due in nbgrader_config.py names {name!r}, which is no lab.")
+    for name in settings.due:
+        if not course.folder("source", name).is_dir():
+            raise CourseError(f"{name!r} is no lab. Mend c.Bayeslabs.due in nbgrader_config.py.")
     if lab in settings.due:
         return settings.moment(settings.due[lab])
     due: datetime | None = gradebook.db.scalar(select(Assignment.duedate).filter_by(name=lab))
@@ -118,18 +119,14 @@ def _arrival(
     extensions = [place.extension for place in places]
     due = latest(due and due + (own.extension or timedelta()), *extensions)
     # Canvas does not say when, so an extension is taken to cover what it calls late.
-    flagged = attempt.late and not (own.extension or any(extensions) or typed)
+    is_extended = bool(own.extension or any(extensions))
+    flagged = attempt.late and not (is_extended or typed)
 
     if not (attempt.collected or policy.settings.percent_per_day):
-        # As in nbgrader, work with no time is on time. Canvas's flag counts as one second.
+        # Once its folder is cleared, a penalty in nbgrader's rows is all that is left of the flag.
         was_charged = any(row.late_submission_penalty for row in own.notebooks.values())
-        flagged |= was_charged and not (
-            folder.exists() or stamp or own.extension or any(extensions)
-        )
-        due, at = due or (datetime.now(UTC) if flagged else None), typed or stamp
-        if flagged and due and not (at and at > due):
-            at = due + timedelta(seconds=1)
-        return Arrival(due, at, None, late=False)
+        flagged |= was_charged and not (folder.exists() or stamp or is_extended)
+        return _as_in_nbgrader(due, typed or stamp, flagged)
 
     if attempt.system != "files" and len(receipt.attempts) > 1:
         stamp = None  # it is that of an earlier attempt
@@ -139,6 +136,14 @@ def _arrival(
     if attempt.late and not due and typed:
         late = True
     return Arrival(latest(due, *(p.granted for p in places)), at, attempt.collected, late)
+
+
+def _as_in_nbgrader(due: datetime | None, at: datetime | None, flagged: bool) -> Arrival:
+    """Work with no time is on time. Canvas's flag counts as one second."""
+    if flagged:
+        due = due or datetime.now(UTC)
+        at = at if at and at > due else due + timedelta(seconds=1)
+    return Arrival(due, at, None, late=False)
 
 
 def _next_step(lab: str, arrival: Arrival, system: str) -> str:

@@ -11,23 +11,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import msgspec
+import sqlalchemy as sql
 from nbgrader.api import Gradebook
-from sqlalchemy import (
-    Column,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    String,
-    Table,
-    Text,
-    delete,
-    func,
-    insert,
-    inspect,
-    select,
-    update,
-)
+from sqlalchemy import Column, delete, insert, select, update
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from bayeslabs import CourseError
@@ -36,24 +22,24 @@ from bayeslabs.files import CHECKS, digest
 FORMAT = 2
 Kind = TypeVar("Kind")
 
-RECORDS = Table(
+RECORDS = sql.Table(
     "bayeslabs_record",
-    MetaData(),
-    Column("number", Integer, primary_key=True),
-    Column("kind", String(40)),
-    Column("lab", String(128)),
-    Column("student", String(128)),  # empty for the whole class
-    Column("slot", String(200)),  # a later record in the same slot replaces this one
-    Column("format", Integer),
-    Column("body", Text),
-    Index("bayeslabs_record_owner", "kind", "lab", "student"),
+    sql.MetaData(),
+    Column("number", sql.Integer, primary_key=True),
+    Column("kind", sql.String(40)),
+    Column("lab", sql.String(128)),
+    Column("student", sql.String(128)),  # empty for the whole class
+    Column("slot", sql.String(200)),  # a later record in the same slot replaces this one
+    Column("format", sql.Integer),
+    Column("body", sql.Text),
+    sql.Index("bayeslabs_record_owner", "kind", "lab", "student"),
     sqlite_autoincrement=True,
 )
-FILES = Table(
+FILES = sql.Table(
     "bayeslabs_file",
     RECORDS.metadata,
-    Column("digest", String(64), primary_key=True),
-    Column("content", LargeBinary),
+    Column("digest", sql.String(64), primary_key=True),
+    Column("content", sql.LargeBinary),
 )
 
 
@@ -62,7 +48,7 @@ class Ledger:
     gradebook: Gradebook
 
     def exists(self) -> bool:
-        return bool(inspect(self.gradebook.db.connection()).has_table(RECORDS.name))
+        return bool(sql.inspect(self.gradebook.db.connection()).has_table(RECORDS.name))
 
     def lock(self) -> None:
         """Wait for other writers, and keep them out until the transaction ends."""
@@ -98,13 +84,13 @@ class Ledger:
 
     def last_change(self, kinds: Iterable[type], lab: str) -> int:
         """A number that rises whenever a record of these kinds is added for the class."""
-        query = select(func.max(RECORDS.c.number)).filter_by(lab=lab, student="")
+        query = select(sql.func.max(RECORDS.c.number)).filter_by(lab=lab, student="")
         query = query.where(RECORDS.c.kind.in_([kind.__name__ for kind in kinds]))
         return self.gradebook.db.scalar(query) or 0
 
     def latest_changes(self, lab: str, after: int) -> dict[str, int]:
         """The number of each student's last record, if it is above `after`."""
-        query = select(RECORDS.c.student, func.max(RECORDS.c.number)).filter_by(lab=lab)
+        query = select(RECORDS.c.student, sql.func.max(RECORDS.c.number)).filter_by(lab=lab)
         query = query.where(RECORDS.c.number > after).group_by(RECORDS.c.student)
         return dict(self.gradebook.db.execute(query).all())
 
@@ -121,9 +107,7 @@ class Ledger:
 
     def keep_release(self, files: dict[str, bytes]) -> dict[str, str]:
         """An ordinary assignment's data stay in source/, where nbgrader takes them from."""
-        kept = {
-            n: content for n, content in files.items() if CHECKS in files or n.endswith(".ipynb")
-        }
+        kept = {name: files[name] for name in files if CHECKS in files or name.endswith(".ipynb")}
         return {name: digest(content) for name, content in files.items()} | self.keep(kept)
 
     def files(self, digests: Iterable[str]) -> dict[str, bytes]:

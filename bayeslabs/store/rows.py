@@ -46,11 +46,8 @@ def student_names(gradebook: Gradebook, students: Collection[str] | None = None)
 
 
 def has_assignment(gradebook: Gradebook, lab: str) -> bool:
-    return bool(
-        gradebook.db.scalar(
-            select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == lab)
-        )
-    )
+    notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == lab)
+    return bool(gradebook.db.scalar(notebooks))
 
 
 def _handed_in(lab: str) -> Any:
@@ -59,8 +56,7 @@ def _handed_in(lab: str) -> Any:
 
 
 def owners(gradebook: Gradebook, lab: str) -> list[str]:
-    query = _handed_in(lab)
-    return list(gradebook.db.scalars(query))
+    return list(gradebook.db.scalars(_handed_in(lab)))
 
 
 def read(gradebook: Gradebook, lab: str, students: Collection[str] | None) -> dict[str, Rows]:
@@ -82,9 +78,8 @@ def read(gradebook: Gradebook, lab: str, students: Collection[str] | None) -> di
     run, submission, notebook = gradebook.db.execute, SubmittedAssignment, SubmittedNotebook
     times = run(chosen.add_columns(submission.id, submission.timestamp, submission.extension))
     found = {student: Rows(*rest) for student, *rest in times}
-    for row in run(
-        notebooks.add_columns(notebook.id, notebook.flagged, notebook.late_submission_penalty)
-    ):
+    columns = notebook.id, notebook.flagged, notebook.late_submission_penalty
+    for row in run(notebooks.add_columns(*columns)):
         found[row.student_id].notebooks[row.notebook] = row
     scores = Grade.auto_score, Grade.manual_score, Grade.extra_credit, Grade.needs_manual_grade
     for row in per_cell(Grade, *scores):
@@ -186,11 +181,10 @@ def changes(rows: Rows, submission: Submission, flagged: bool | None) -> Iterabl
         notebook, cells = mark.question.notebook, mark.question.comment_cells
         said = "No response." if mark.answer and mark.answer.blank else None
         wanted += [(Comment, rows.comments[notebook, c], {"auto_comment": said}) for c in cells]
-        for cell in cells if rows.comment(notebook, cells) != mark.comment else ():
-            text = mark.comment if cell == cells[-1] else ""
-            wanted.append(
-                (Comment, rows.comments[notebook, cell], {"manual_comment": text or None})
-            )
+        if rows.comment(notebook, cells) != mark.comment:
+            for cell in cells:
+                text = mark.comment if mark.comment and cell == cells[-1] else None
+                wanted.append((Comment, rows.comments[notebook, cell], {"manual_comment": text}))
     for name, row in rows.notebooks.items():
         earned = sum(mark.score or 0 for mark in marks.values() if mark.question.notebook == name)
         penalty = submission.penalty * earned / (submission.so_far or 1)

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -41,23 +41,10 @@ HEADINGS = {
     "graded": ["Last modified (grade)", "Zuletzt geändert (Bewertung)"],
 }
 PARTICIPANT = re.compile(r"\s*([^\W\d][^\d,;\t]*?\s?)\s*(\d+)\s*")
-GERMAN_MONTHS = [
-    "Januar",
-    "Februar",
-    "März",
-    "April",
-    "Mai",
-    "Juni",
-    "Juli",
-    "August",
-    "September",
-    "Oktober",
-    "November",
-    "Dezember",
-]
+GERMAN_MONTHS = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
 MONTHS = {
     name.casefold(): english[0]
-    for english, german in zip(parser.parserinfo.MONTHS, GERMAN_MONTHS, strict=True)
+    for english, german in zip(parser.parserinfo.MONTHS, GERMAN_MONTHS.split(), strict=True)
     for name in (*english, german)
 }
 TIME = re.compile(
@@ -167,13 +154,13 @@ class Sheet:
     def _line(self, row: Row, unique: set[str]) -> Line:
         is_moodle, status = self.system == "moodle", self.cell(row, "status")
         # Moodle shows those who are in no group as one, even when they cannot hand in together.
-        is_together = self.cell(row, "handed in") != "-"
+        group = self.cell(row, "group") if self.cell(row, "handed in") != "-" else ""
         return Line(
             id="" if is_moodle else self._id(row),
             name=self._name(row),
             known_as=tuple(key for key in self._known_as(row) if key in unique),
             participant=self._id(row) if is_moodle else "",
-            group=self.cell(row, "group") * is_together if "group" in self.columns else None,
+            group=group if "group" in self.columns else None,
             handed_in=time_in(self.cell(row, "handed in")),
             due=time_in(status) or time_in(self.cell(row, "due")),  # an extension comes first
             late=bool(re.search(r"\d \w+ (late|zu spät)\b", status)),
@@ -209,7 +196,7 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
         addresses = [i for i, _ in enumerate(header) if all("@" in row[i] for row in rows)]
         columns = {"id": 0, "name": 1} | dict(zip(["email"], addresses, strict=False)) | columns
         system = "moodle"
-    elif {"sisloginid", "pointspossible"} & {_plain(c) for row in [header, *rows[:3]] for c in row}:
+    elif {"sisloginid", "pointspossible"} & set(map(_plain, chain(header, *rows[:3]))):
         system = "canvas"
         columns.pop("group", None)  # it can only be an instructor's own notes
     elif {"maximum", "graded"} & set(columns) or _plain(header[columns["id"]]) == "identifier":

@@ -1,6 +1,7 @@
 """`bayeslabs late`: an extension, a waiver, or the time that work came."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from bayeslabs import CourseError
 from bayeslabs.model.roster import Place, Roster, Timing
@@ -25,26 +26,29 @@ def run(
 
     def decide(book: Book, roster: Roster, people: list[str]) -> dict[str, Place]:
         places = {who: roster.place(who) for who in people}
-        if undo:
-            return {
-                w: replace(p, extension=None, waived=False, typed=None) for w, p in places.items()
-            }
-        if waive:
-            return {who: replace(place, waived=True) for who, place in places.items()}
+        if handed_in is not None:
+            return _with_time(book, roster, people, settings.moment(handed_in))
         if until is not None:
             return {who: replace(p, extension=settings.moment(until)) for who, p in places.items()}
-        time, hand_ins = settings.moment(handed_in or ""), roster.hand_ins(book.students())
-        if not due_date(course, book.gradebook, lab):
-            raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
-        receipt_of = receipt_reader(course, book.ledger, lab)
-        for who in people:
-            if who not in hand_ins:
-                raise CourseError(f"{who} has handed in nothing. Collect the work first.")
-            hand_in = hand_ins[who][0]
-            attempt = attempt_of(course.folder("submitted", lab, hand_in), receipt_of(hand_in))
-            for member in roster.members(who):
-                places[member] = replace(roster.place(member), typed=Timing(attempt, time))
-        return places
+        if waive:
+            return {who: replace(place, waived=True) for who, place in places.items()}
+        return {w: replace(p, extension=None, waived=False, typed=None) for w, p in places.items()}
 
     change_places(course, lab, students, decide)
     return 0
+
+
+def _with_time(book: Book, roster: Roster, people: list[str], time: datetime) -> dict[str, Place]:
+    course, lab = book.course, book.name
+    if not due_date(course, book.gradebook, lab):
+        raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
+    hand_ins, places = roster.hand_ins(book.students()), {}
+    receipt_of = receipt_reader(course, book.ledger, lab)
+    for who in people:
+        if who not in hand_ins:
+            raise CourseError(f"{who} has handed in nothing. Collect the work first.")
+        hand_in = hand_ins[who][0]
+        attempt = attempt_of(course.folder("submitted", lab, hand_in), receipt_of(hand_in))
+        for member in roster.members(who):
+            places[member] = replace(roster.place(member), typed=Timing(attempt, time))
+    return places

@@ -4,7 +4,7 @@ from collections import Counter
 
 from bayeslabs import printable
 from bayeslabs.model.problem import Cause
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Roster
+from bayeslabs.model.roster import Entry, Roster
 from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
@@ -12,6 +12,7 @@ from bayeslabs.store.lateness import due_date
 from bayeslabs.store.roster import read_roster
 from bayeslabs.store.settings import Bayeslabs
 from bayeslabs.term.places import describe
+from labkit import some
 
 
 def run(course: Course, lab: str | None) -> int:
@@ -50,13 +51,13 @@ def _report(book: Book, each_student: bool) -> list[str]:
 
 
 def _strangers(lab: str, roster: Roster, hand_ins: list[str]) -> list[str]:
-    found = [each for each in roster.strangers(hand_ins) if roster.people or IS_FOR_ONE_LAB(each)]
-    shown = ", ".join(found[:10]) + (f" and {len(found) - 10} more" if found[10:] else "")
-    advice = (
-        f"Not on the roster: {shown}. Give a fresh sheet to `bayeslabs roster --lab {lab}`, or say "
-        f"whose one is with `bayeslabs group {lab} {''.join(found[:1])} STUDENT`."
-    )
-    return [advice] if found else []
+    found = roster.strangers(hand_ins)
+    if not found:
+        return []
+    return [
+        f"Not on the roster: {some(found, 10)}. Give a fresh sheet to `bayeslabs roster --lab "
+        f"{lab}`, or say whose one is with `bayeslabs group {lab} {found[0]} STUDENT`."
+    ]
 
 
 def _next_step(book: Book, entries: list[Entry]) -> str:
@@ -76,6 +77,6 @@ def _next_step(book: Book, entries: list[Entry]) -> str:
         return f"{held[0].person}: {held[0].cause}"
     from bayeslabs.pages.feedback import has_current_pages  # slow to load, and seldom reached
 
-    if not all(has_current_pages(book, each) for each in work):
+    if not all(has_current_pages(book, each.student, each) for each in work):
         return f"bayeslabs feedback {lab}"
     return f"bayeslabs export {lab} --to FILE, if the marks have not gone back yet"
