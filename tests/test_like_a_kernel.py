@@ -37,6 +37,7 @@ CELLS = [
     "!echo from a shell",
     "words = !echo a b\nwords",
     "len?",
+    "if True:\n    ,print quoted words\n/print 7",
     "import asyncio\nasync def later():\n    await asyncio.sleep(0)\n    return 5\nawait later()",
     "import ipywidgets\nslider = ipywidgets.IntSlider(3); slider",
     "box = ipywidgets.Output()\nwith box:\n    print('inside')\nprint('outside')",

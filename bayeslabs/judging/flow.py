@@ -4,7 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass
 
-from bayeslabs.notebooks.python_source import parse
+from bayeslabs.notebooks.python_source import top_level
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -32,9 +32,8 @@ class Statement:
 @functools.lru_cache(maxsize=2000)
 def statements(source: str) -> tuple[Statement, ...]:
     """None if the cell is not Python, since then none of it runs."""
-    tree = parse(source)
     try:
-        return tuple(_statement(node) for node in tree.body) if tree else ()
+        return tuple(map(_statement, top_level(source)))
     except RecursionError:
         return ()
 
@@ -92,7 +91,7 @@ def _assigned(node: ast.AST) -> frozenset[str]:
 
 def _altered(node: ast.AST) -> frozenset[str]:
     """As `x` is by `x[0] = 1`, and may be by `x.sort()`."""
-    if isinstance(node, FUNCTIONS):
+    if isinstance(node, (ast.Name, ast.Constant, *FUNCTIONS)):
         return frozenset()
     if isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
         return _owner(node)

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,8 @@ from bayeslabs.expect.expectation import Unconcerned, judging
 from bayeslabs.expect.judge import Judge
 from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.python_source import judged_tests
-from bayeslabs.sandbox.session import GivenUp
-
-Files = Mapping[str, Path | bytes]
-KIT = ("helpers", "labkit")  # these are imported, never opened
+from bayeslabs.sandbox.libraries import KIT_PACKAGES
+from bayeslabs.sandbox.session import Files, GivenUp
 
 
 class FaultyTest(Exception):
@@ -65,7 +63,7 @@ def folder_of(files: Files, within: Path) -> Iterator[Path]:
     """A private copy of the lab's files, for tests to open by their relative names."""
     with tempfile.TemporaryDirectory(dir=within) as folder:
         for name, content in files.items():
-            if name.partition("/")[0] not in KIT:
+            if name.partition("/")[0] not in KIT_PACKAGES:  # imported, never opened
                 path = Path(folder, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content if isinstance(content, bytes) else content.read_bytes())

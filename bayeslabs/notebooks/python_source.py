@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Mapping
 
 HIDDEN_TESTS = re.compile(r"^[^\n]*BEGIN HIDDEN TESTS.*?END HIDDEN TESTS[^\n]*$", re.M | re.S)
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 LIBRARIES = {"np", "numpy", "math", "float", "int", "round", "list"}
 
 
@@ -20,15 +21,23 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
+@functools.lru_cache(maxsize=2000)
+def top_level(source: str) -> tuple[ast.stmt, ...]:
+    """A cell's statements, parsed once for all who ask, so never to be changed."""
+    tree = parse(source)
+    return tuple(tree.body) if tree else ()
+
+
 def is_prose(source: str) -> bool:
     """Words in a code cell: only comments, only a string, or not Python at all."""
-    tree = parse(source)
-    return tree is None or len(tree.body) == (ast.get_docstring(tree) is not None)
+    match top_level(source):
+        case [] | [ast.Expr(ast.Constant(str()))]:
+            return True
+    return False
 
 
 def functions_in(source: str) -> set[str]:
-    statements = tree.body if (tree := parse(source)) else []
-    return {node.name for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return {node.name for node in top_level(source) if isinstance(node, DEFINITIONS)}
 
 
 def names_bound(source: str) -> set[str]:
@@ -48,8 +57,8 @@ def is_typed_in(name: str, sources: list[str]) -> bool:
 def _assignments(source: str) -> dict[str, ast.AST]:
     """The value of each name; or the whole statement, if a loop or `+=` changes the name."""
     found: dict[str, ast.AST] = {}
-    for node in tree.body if (tree := parse(source)) else []:
-        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+    for node in top_level(source):
+        if not isinstance(node, DEFINITIONS):
             for name in ast.walk(node):
                 if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
                     found[name.id] = node.value if isinstance(node, ast.Assign) else node

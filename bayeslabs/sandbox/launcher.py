@@ -16,7 +16,6 @@ from typing import Any
 from bayeslabs import CourseError
 from bayeslabs.sandbox.limits import Limits
 
-KIT = ("helpers", "labkit")  # the packages that are released with a lab
 KITS = "kits"  # in the server's folder; every student can read what is put there
 LENGTH_BYTES = 4  # each request starts with its length
 # Everything else in the grader's environment might be a secret.

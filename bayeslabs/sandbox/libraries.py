@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+KIT_PACKAGES = ("helpers", "labkit")  # released with a lab, and so never loaded ahead
+
 # Libraries that survive a fork, each with a first use that loads what it would otherwise put off.
 # Any other is imported by each student's process, as in a kernel.
 FIRST_USE = {

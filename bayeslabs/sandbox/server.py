@@ -27,8 +27,8 @@ import numpy as np
 from bayeslabs.sandbox import wire
 from bayeslabs.sandbox.aside import aside
 from bayeslabs.sandbox.confine import Confinement
-from bayeslabs.sandbox.launcher import KIT, KITS, LENGTH_BYTES
-from bayeslabs.sandbox.libraries import FIRST_USE
+from bayeslabs.sandbox.launcher import KITS, LENGTH_BYTES
+from bayeslabs.sandbox.libraries import FIRST_USE, KIT_PACKAGES
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
 from labkit.checking.work import Namespace, Unavailable
@@ -118,7 +118,7 @@ def warm_shell() -> Shell:
     # Always, since confined code can neither read its list of fonts nor keep a new one.
     load(shell, ["matplotlib"])
     # The student imports the released `helpers`, or an assignment's own module of that name.
-    for name in [name for name in sys.modules if name.partition(".")[0] in KIT]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in KIT_PACKAGES]:
         del sys.modules[name]
     sys.argv[1:] = []
     del os.environ["XDG_CACHE_HOME"]

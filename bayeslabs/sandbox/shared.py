@@ -1,6 +1,7 @@
 """What is the same for every student of a release, made once and from the release alone."""
 
 import compileall
+import functools
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,8 +9,8 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 
 from bayeslabs.notebooks.cells import Notebook
-from bayeslabs.sandbox.launcher import KIT, launcher
-from bayeslabs.sandbox.libraries import libraries_in
+from bayeslabs.sandbox.launcher import launcher
+from bayeslabs.sandbox.libraries import KIT_PACKAGES, libraries_in
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Displays, Files, Session, fill
 
@@ -29,10 +30,15 @@ class Shared:
 
 def share(files: Mapping[str, bytes], limits: Limits) -> Shared:
     kit = _kit_in(files)
-    folder = Path(tempfile.mkdtemp(dir=launcher().kits))
-    fill(folder, kit, link=False)
+    return Shared(limits, kit, _compiled(launcher().kits, tuple(kit.items())))
+
+
+@functools.lru_cache(maxsize=4)
+def _compiled(within: Path, kit: tuple[tuple[str, bytes], ...]) -> Files:
+    folder = Path(tempfile.mkdtemp(dir=within))
+    fill(folder, dict(kit), link=False)
     compileall.compile_dir(folder, quiet=2, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
-    return Shared(limits, kit, {path.name: path for path in folder.iterdir()})
+    return {path.name: path for path in folder.iterdir()}
 
 
 def libraries_of(
@@ -47,5 +53,6 @@ def libraries_of(
 
 
 def _kit_in(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    is_lab = all(f"{package}/__init__.py" in files for package in KIT)
-    return {name: files[name] for name in files if is_lab and name.partition("/")[0] in KIT}
+    if not all(f"{package}/__init__.py" in files for package in KIT_PACKAGES):
+        return {}
+    return {name: files[name] for name in files if name.partition("/")[0] in KIT_PACKAGES}

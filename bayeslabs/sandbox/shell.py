@@ -1,6 +1,7 @@
 """JupyterLab's own Python shell, without the kernel's sockets and threads, so it can be forked."""
 
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Collection
@@ -9,12 +10,19 @@ from typing import Any
 
 import comm
 from ipykernel.zmqshell import ZMQInteractiveShell
+from IPython.core.inputtransformer2 import TransformerManager
 from traitlets.config import Config
 
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.outputs import Recorder, Stream
 
-TRANSFORMERS = ("input_transformers_post", "ast_transformers")
+MAY_BE_MAGIC = re.compile(r"[%!?]|^\s*[,;/]")  # IPython's own syntax needs one
+
+
+class Transformers(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> Any:
+        """Splitting a cell into tokens takes longer than most cells take to run."""
+        return super().do_token_transforms(lines) if any(map(MAY_BE_MAGIC.search, lines)) else lines
 
 
 class Shell(ZMQInteractiveShell):
@@ -25,6 +33,7 @@ class Shell(ZMQInteractiveShell):
         # Python's own tracebacks. IPython's parse the file of every frame, in SciPy too.
         config = Config({"HistoryManager": {"enabled": False}, "Shell": {"xmode": "Plain"}})
         shell: Shell = cls.instance(config=config)
+        shell.input_transformer_manager = Transformers()
         shell.recorder = Recorder()
         for publisher in shell.displayhook, shell.display_pub:
             publisher.set_trait("session", shell.recorder)
@@ -67,17 +76,13 @@ class Shell(ZMQInteractiveShell):
 
     def _run_untransformed(self, source: str) -> None:
         """A test runs as it was written, whatever the student has told IPython to do with input."""
-        manager, theirs = (
-            self.input_transformer_manager,
-            {n: getattr(self, n) for n in TRANSFORMERS},
-        )
-        self.input_transformer_manager = type(manager)()
-        for name in TRANSFORMERS:
-            setattr(self, name, [])
+        students = self.input_transformer_manager, self.input_transformers_post
+        students_ast = self.ast_transformers
+        self.input_transformer_manager, self.input_transformers_post = Transformers(), []
+        self.ast_transformers = []
         self.run_cell(source, store_history=False)
-        self.input_transformer_manager = manager
-        for name, transformers in theirs.items():
-            setattr(self, name, transformers)
+        self.input_transformer_manager, self.input_transformers_post = students
+        self.ast_transformers = students_ast
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:  # type: ignore[override]
         """IPython compiles every cell an extra time to find out."""
@@ -105,10 +110,8 @@ class Shell(ZMQInteractiveShell):
             callers = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
             modules = {frame.f_globals.get("__name__") for frame in callers}
             cells = {f.f_code.co_filename for f in callers if f.f_globals is self.user_global_ns}
-            self.complained = cells <= {self.test_file} and not modules & {
-                "warnings",
-                "_py_warnings",
-            }
+            is_warning = bool(modules & {"warnings", "_py_warnings"})
+            self.complained = cells <= {self.test_file} and not is_warning
 
     def showtraceback(self, *arguments: Any, **options: Any) -> None:
         error = sys.exception()
