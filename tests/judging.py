@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from bayeslabs.build.strip import strip
 from bayeslabs.files import files_under
 from bayeslabs.judging.run import Run, Runner
-from bayeslabs.judging.scores import score
+from bayeslabs.judging.scores import shares_in
 from bayeslabs.notebooks.cells import exercise_key, grade_id, is_test, points, read_notebook
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.sandbox.launcher import launcher
@@ -39,8 +39,8 @@ class Attempt:
 
     @functools.cached_property
     def scores(self):
-        scores = score(self.run, [])
-        return {exercise_key(name): scores[name] for name in self.most}
+        shares, _ = shares_in(self.run)
+        return {exercise_key(n): round(shares[n] * most, 4) for n, most in self.most.items()}
 
     @property
     def most(self):

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bayeslabs.grade.command import setting_for
-from bayeslabs.grade.job import Graded, Setting, grade_submission
+from bayeslabs.grade.job import Graded, grade_submission
+from bayeslabs.grade.setting import Setting
 from bayeslabs.model.grading import Record
 from bayeslabs.model.problem import in_words
 from bayeslabs.model.release import Lab
@@ -95,7 +96,7 @@ class Outcome:
     @functools.cached_property
     def submission(self):
         lab = Lab(self.setting.lab, {g.release.id: g.release for g in self.setting.releases})
-        record = Record("ada", "", self.graded.work, False, (self.graded.grading({}),))
+        record = Record("ada", "", self.graded.grading.work, False, (self.graded.grading,))
         return standing(lab, record, lambda *_: Lateness())
 
     @property

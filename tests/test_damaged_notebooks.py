@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat import convert, from_dict, validate, writes
 
-from bayeslabs.notebooks.cells import grade_id, is_answer, is_marked_by_hand, ours, own_text
+from bayeslabs.notebooks.cells import grade_id, is_answer, is_marked_by_hand, is_untouched, own_text
 from demo.work import LAB1, LAB2, bank, mistaken, right_answers
 from tests.support import cell, finished, grade_one, insert_after, new_cell, position, released
 
@@ -30,7 +30,7 @@ def blank(built_course):
 
 def written(outcome):
     cells = filter(is_marked_by_hand, outcome.notebook["cells"])
-    return {grade_id(c): own_text(c) for c in cells if not ours(c).get("blank")}
+    return {grade_id(c): own_text(c) for c in cells if not is_untouched(c)}
 
 
 def assert_whole(outcome):
@@ -60,7 +60,7 @@ def test_of_two_attempts_the_last_counts_with_a_note(built_course, notebook, aft
     duplicate(notebook, "summary", RIGHT["summary"].replace(", ddof=1", ""), after)
     outcome = grade_one(built_course, notebook)
     assert outcome.lost == {"summary": 1}
-    assert "summary was answered more than once; the last counts." in outcome.graded.notes
+    assert "summary was answered more than once; the last counts." in outcome.graded.grading.notes
 
 
 def test_a_split_cell_keeps_both_halves(built_course, notebook):
@@ -87,7 +87,7 @@ def test_given_cells_are_restored_and_the_marker_is_told(built_course, notebook)
     notebook["cells"].insert(0, notebook["cells"].pop(position(notebook, "f3_test")))
     outcome = grade_one(built_course, notebook)
     assert_whole(outcome)
-    notes = " ".join(outcome.graded.notes)
+    notes = " ".join(outcome.graded.grading.notes)
     assert "setup, waiting_times, f_test, grid_test, f2-question" in notes
     assert "moved" in notes
 

@@ -36,7 +36,7 @@ def test_a_fault_costs_its_exercise_even_if_later_ones_need_its_names(built_cour
     outcome = grade_one(built_course, notebook, **TIGHT)
     assert outcome.lost == {"simple_setup": 2}
     assert FAULTS[fault] in outcome.messages("simple_setup")
-    assert FAULTS[fault] in " ".join(outcome.graded.notes)
+    assert FAULTS[fault] in " ".join(outcome.graded.grading.notes)
     assert outcome.held == ""
 
 
@@ -123,7 +123,7 @@ def test_a_flood_of_output_is_cut_with_a_note(built_course):
     )
     assert outcome.lost == {}
     assert len(str(cell(outcome.notebook, "summary")["outputs"])) < 22 * 2**20
-    assert "some was cut" in " ".join(outcome.graded.notes)
+    assert "some was cut" in " ".join(outcome.graded.grading.notes)
 
 
 def test_nothing_outlives_the_run(built_course):

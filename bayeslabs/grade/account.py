@@ -11,22 +11,32 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile
-from pathlib import PurePosixPath
 
-from bayeslabs.grade.unpack import is_automatic
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.question import Question
-from bayeslabs.notebooks.answers import pictures_in
-from bayeslabs.notebooks.cells import Cell, Notebook, is_answer, is_test, ours, own_text
+from bayeslabs.notebooks.cells import (
+    Cell,
+    Notebook,
+    is_added,
+    is_answer,
+    is_untouched,
+    own_text,
+)
 from bayeslabs.notebooks.match import squeezed
 from bayeslabs.notebooks.python_source import is_prose, names_bound
 from bayeslabs.notebooks.rebuild import FEW_WORDS, Rebuilt
-from bayeslabs.notebooks.sections import Section, is_students, sections
+from bayeslabs.notebooks.sections import (
+    WORDS_IN_A_TITLE,
+    Section,
+    is_students,
+    outside_written_answers,
+    sections,
+)
 
-# Fewer words than these are a name at the top, or a remark about code, and not a written answer.
-WORDS_IN_A_TITLE, WORDS_IN_A_REMARK, WORDS_IN_COMMENTS = 12, 10, 25
+# Fewer words than these are a remark about code, and not a written answer.
+WORDS_IN_A_REMARK, WORDS_IN_COMMENTS = 10, 25
 
 # Errors that come from where the code was run. The group, if any, is what to tell the instructor.
 NOT_THE_STUDENTS = {
@@ -123,13 +133,9 @@ def _unused_text(notebook: Notebook, losses: list[Loss]) -> Iterator[Problem]:
     blanks = [loss for loss in losses if loss.blank]
     if not blanks:
         return
-    written = (s for s in sections(notebook).values() if not is_test(s.graded))
-    shown = {id(c) for s in written if not ours(s.graded).get("blank") for c in s.nearby}
     labs_own = (cell["source"] for cell in notebook["cells"] if not is_students(cell))
     given = {line.strip("# ") for source in labs_own for line in source.split("\n")}
-    for position, cell in enumerate(notebook["cells"]):
-        if not is_students(cell) or ours(cell).get("blank") or id(cell) in shown:
-            continue
+    for position, cell in outside_written_answers(notebook).items():
         # An edited copy of a given cell is mostly the lab's own words.
         text = "\n".join(
             line for line in own_text(cell).split("\n") if line.strip("# ") not in given
@@ -179,7 +185,7 @@ def _unused_code(
         id(cell): names_bound(cell["source"]) - asked_for.get(test, set())
         for test, section in (sections(notebook) if losses else {}).items()
         for cell in section.work
-        if cell["cell_type"] == "code" and not ours(cell).get("blank")
+        if cell["cell_type"] == "code" and not is_untouched(cell)
     }
     for loss in (loss for loss in losses if loss.misses):
         missed = {miss.subject for miss in loss.misses}
@@ -194,7 +200,7 @@ def _never_tried(notebook: Notebook, test: Cell) -> Iterator[Cell]:
     """The code below a test, but for the cells added straight under it, which can mend it."""
     code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
     _, *below = dropwhile(lambda cell: cell is not test, code)
-    return dropwhile(lambda cell: ours(cell).get("own"), below)
+    return dropwhile(is_added, below)
 
 
 def _told_otherwise(submitted: Notebook, losses: list[Loss]) -> Iterator[Problem]:
@@ -209,19 +215,3 @@ def _told_otherwise(submitted: Notebook, losses: list[Loss]) -> Iterator[Problem
             state == "form" and any(miss.state == "blank" or miss.error for miss in loss.misses)
         ):
             yield Problem(Cause.DISAGREES, loss.question.key)
-
-
-def unused_files(files: Mapping[str, bytes], notebooks: list[Notebook]) -> list[str]:
-    """Those of the student's own files that no cell shows, and no code names."""
-    cells = [cell for notebook in notebooks for cell in notebook["cells"] if is_students(cell)]
-    shown = {name for cell in cells for name in pictures_in(cell)}
-    code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
-    code += "".join(files[name].decode(errors="replace") for name in files if name.endswith(".py"))
-
-    def is_named(path: PurePosixPath) -> bool:
-        module = re.escape(path.parts[0].removesuffix(".py"))
-        imported = path.suffix == ".py" and re.search(rf"(import|from|%run).*\b{module}\b", code)
-        return bool(imported) or re.search(rf"['\"/]{re.escape(path.stem)}['\".]", code) is not None
-
-    made = (name for name in files if files[name].strip() and not is_automatic(name))
-    return [name for name in made if name not in shown and not is_named(PurePosixPath(name))]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bayeslabs.grade.unpack import Unpacked
 from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.release import Release
-from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer, ours
+from bayeslabs.notebooks.cells import Notebook, grade_id, is_added, is_answer
 from bayeslabs.notebooks.match import squeezed
 from bayeslabs.notebooks.rebuild import Rebuilt, rebuild
 
@@ -98,7 +98,7 @@ def _recognised(name: str, notebook: Notebook, given: Given) -> tuple[str, Copy]
 
 def _effort(copy: Copy, stem: str) -> tuple[int, bool, bool]:
     """The copy with the most answers counts; among equals, the one with the lab's own name."""
-    added_cells = any(ours(cell).get("own") for cell in copy.rebuilt.notebook["cells"])
+    added_cells = any(is_added(cell) for cell in copy.rebuilt.notebook["cells"])
     return len(copy.answered), added_cells, copy.name == f"{stem}.ipynb"
 
 
@@ -109,7 +109,7 @@ def _take(stem: str, copy: Copy, others: list[Copy], chosen: Chosen) -> None:
         return {grade_id(c): plain[c["cell_type"]](c["source"]) for c in each.rebuilt.answers}
 
     def added(each: Copy) -> set[str]:
-        own = (cell for cell in each.rebuilt.notebook["cells"] if ours(cell).get("own"))
+        own = (cell for cell in each.rebuilt.notebook["cells"] if is_added(cell))
         return {_letters(cell["source"]) for cell in own} - {""}
 
     chosen.copies[stem] = copy

@@ -1,19 +1,22 @@
 """`bayeslabs grade`: jobs on every core, and one writer for the gradebook."""
 
 import fnmatch
-from collections import Counter, defaultdict
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
 from nbgrader.converters import Autograde
 from tqdm import tqdm
 
-from bayeslabs import CourseError, printable
+from bayeslabs import CourseError
 from bayeslabs.grade.choose import Given
-from bayeslabs.grade.job import Graded, Setting
+from bayeslabs.grade.job import Graded
+from bayeslabs.grade.setting import Setting, load_libraries
+from bayeslabs.grade.summary import Outcome
+from bayeslabs.grade.summary import summary as summary
 from bayeslabs.grade.workers import in_batches
-from bayeslabs.model.problem import NOT_TO_ACCEPT, WORTH_RETRYING, Cause, in_words
-from bayeslabs.model.standing import Status, Submission, movement
+from bayeslabs.model.problem import WORTH_RETRYING
+from bayeslabs.model.standing import Submission, movement
 from bayeslabs.notebooks.cells import is_python
 from bayeslabs.sandbox.confine import WAYS_TO_CONFINE, why_unavailable
 from bayeslabs.store import rows
@@ -22,17 +25,6 @@ from bayeslabs.store.course import Course, log
 from bayeslabs.store.settings import Bayeslabs, limits_for
 
 STOCK = "nbgrader autograde {} --Autograde.exporter_class=nbconvert.NotebookExporter"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    submissions: list[Submission]
-    graded_now: int
-    moved: str  # what grading the same work again did to the marks
-
-    @property
-    def needs_attention(self) -> bool:
-        return any(submission.status is Status.ATTENTION for submission in self.submissions)
 
 
 def run(course: Course, lab: str, force: bool, student: str) -> int:
@@ -60,32 +52,23 @@ def grade_class(
                 pass  # which puts back anything that is missing from autograded/
         if not due:
             return Outcome(before, 0, "")
-        setting.warm_up(setting.releases[-1])
+        load_libraries(setting.latest)
         if setting.limits.confine:
             _require_confinement()
         stock.run_pre_convert_hook()
         regraded = book.as_last_graded(s.record for s in due)
-        batches = in_batches(setting, folders, Bayeslabs(config=course.config).jobs)
-        with (
-            closing(batches),
-            tqdm(None, lab, len(due), unit="student", disable=not progress) as bar,
-        ):
-            for batch in batches:
-                _save(book, batch)
-                for graded in batch:
-                    stock.notebooks = list(map(str, folders[graded.student].glob("*.ipynb")))
-                    stock.run_post_convert_hook()
-                bar.update(len(batch))
+        _grade_each(book, setting, folders, stock, progress)
         after = book.submissions([submission.student for submission in before])
     same_work = [s for s in regraded if s.record.gradings[-1].work == s.record.work]
     return Outcome(after, len(due), movement(same_work, after) if same_work else "")
 
 
 def setting_for(book: Book, students_own: tuple[str, ...] = ()) -> Setting:
-    shared: dict[bytes, bytes] = {}  # releases have most of their files in common
+    one_copy: dict[bytes, bytes] = {}  # releases have most of their files in common
     releases = []
     for release in book.lab.releases.values():
-        files = {n: shared.setdefault(c, c) for n, c in book.lab_files(release).items()}
+        stored = book.lab_files(release).items()
+        files = {name: one_copy.setdefault(content, content) for name, content in stored}
         releases.append(Given(release, book.notebooks(release), files))
     return Setting(book.name, releases, limits_for(book.course), students_own)
 
@@ -98,9 +81,27 @@ def _is_due(submission: Submission, setting: Setting) -> bool:
     return other_limits or bool(causes & WORTH_RETRYING)
 
 
+def _grade_each(
+    book: Book, setting: Setting, folders: dict[str, Path], stock: Autograde, progress: bool
+) -> None:
+    batches = in_batches(setting, folders, Bayeslabs(config=book.course.config).jobs)
+    bar = tqdm(desc=book.name, total=len(folders), unit="student", disable=not progress)
+    with closing(batches), bar:
+        for batch in batches:
+            _save(book, batch)
+            for graded in batch:
+                stock.notebooks = list(map(str, folders[graded.student].glob("*.ipynb")))
+                stock.run_post_convert_hook()
+            bar.update(len(batch))
+
+
 def _save(book: Book, batch: list[Graded]) -> None:
     with book.changing([graded.student for graded in batch]):
-        book.keep_gradings({g.student: g.grading(book.ledger.keep(g.files)) for g in batch})
+        gradings = {
+            graded.student: replace(graded.grading, files=book.ledger.keep(graded.files))
+            for graded in batch
+        }
+        book.keep_gradings(gradings)
 
 
 def _students(book: Book, pattern: str, stock: Autograde) -> list[str]:
@@ -123,12 +124,12 @@ def _students(book: Book, pattern: str, stock: Autograde) -> list[str]:
 
 def _refuse_what_we_cannot_do(course: Course, setting: Setting) -> None:
     unconfined = f"`{STOCK.format(setting.lab)}` grades it as stock nbgrader does, unconfined."
-    if not all(map(is_python, setting.releases[-1].notebooks.values())):
+    if not all(map(is_python, setting.latest.notebooks.values())):
         raise CourseError(f"{setting.lab} is not in Python. {unconfined}")
-    theirs = {"sanitize_preprocessors", "autograde_preprocessors"} & set(course.config.Autograde)
-    if theirs or course.config.Execute.get("enabled") is False:
+    replaced = {"sanitize_preprocessors", "autograde_preprocessors"} & set(course.config.Autograde)
+    if replaced or course.config.Execute.get("enabled") is False:
         raise CourseError(
-            f"bayeslabs cannot follow {min(theirs or ['--no-execute'])}. {unconfined}"
+            f"bayeslabs cannot follow {min(replaced or ['--no-execute'])}. {unconfined}"
         )
 
 
@@ -139,39 +140,3 @@ def _require_confinement() -> None:
             "code run with your own rights, as stock nbgrader does, by adding this line to "
             "nbgrader_config.py:\n    c.Bayeslabs.confine = False"
         )
-
-
-def summary(lab: str, outcome: Outcome) -> str:
-    submissions = outcome.submissions
-    counts = Counter(submission.status for submission in submissions)
-    lines = [f"{lab}: {len(submissions)} handed in, {outcome.graded_now} graded in this run"]
-    lines += [f"{counts[status]:>6}  {status}" for status in Status]
-    if outcome.moved:
-        lines.append(f"Graded again. {outcome.moved}")
-    if cleared := sum(s.record.cleared and s.grading is not None for s in submissions):
-        lines.append(f"{cleared} are no longer in submitted/, so they cannot be graded again.")
-    if stopped := [s.student for s in submissions if s.grading and s.grading.limits]:
-        lines.append(f"Crashed, or ran into a limit, in some cell: {', '.join(stopped)}")
-    groups: dict[Cause, list[Submission]] = defaultdict(list)
-    for submission in (s for s in submissions if s.problems):
-        groups[submission.problems[0].cause].append(submission)
-    for cause in sorted(groups, key=list(Cause).index):
-        lines += _group(lab, cause, groups[cause])
-    if counts[Status.WAITING] or counts[Status.ATTENTION]:
-        lines.append(f"Next: bayeslabs mark {lab}")
-    return "\n".join(filter(None, lines))
-
-
-def _group(lab: str, cause: Cause, held: list[Submission]) -> list[str]:
-    """Students who would be told the same thing share a line."""
-    said = defaultdict(list)
-    for submission in held:
-        said[in_words(submission.problems)].append(
-            f"{submission.student} {submission.name}".strip()
-        )
-    lines = [f"\nHeld for {cause} ({len(held)}):"]
-    lines += [printable(f"  {', '.join(who)}: {words}") for words, who in said.items()]
-    have_marks = all(submission.grading and not submission.grading.unread for submission in held)
-    if have_marks and cause not in NOT_TO_ACCEPT:
-        lines.append(f"  To accept these marks as they are: bayeslabs accept {lab} {cause}")
-    return lines

@@ -2,135 +2,120 @@
 
 import json
 import os
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bayeslabs import CourseError
 from bayeslabs.files import CHECKS, FOR_EXCHANGE, digest, fingerprint, submitted_files
-from bayeslabs.grade.account import account, losses_in, unused_files
+from bayeslabs.grade.account import account, losses_in
 from bayeslabs.grade.choose import Chosen, Copy, Given, choose
-from bayeslabs.grade.unpack import unpack
-from bayeslabs.judging.displays import displays_in
+from bayeslabs.grade.setting import Setting
+from bayeslabs.grade.unpack import Unpacked, unpack, unused_files
 from bayeslabs.judging.run import Run, Runner
-from bayeslabs.judging.scores import score
+from bayeslabs.judging.scores import shares_in
 from bayeslabs.model.grading import Grading
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.question import Question
 from bayeslabs.notebooks.answers import Elsewhere, answers_in, pictures_in
-from bayeslabs.notebooks.cells import Notebook, flags, grade_id
+from bayeslabs.notebooks.cells import Notebook
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.sanitise import sanitise
-from bayeslabs.sandbox.launcher import launcher
-from bayeslabs.sandbox.limits import Limits
-from bayeslabs.sandbox.session import Display, Session
-from bayeslabs.sandbox.shared import Shared, libraries_of, share
+from bayeslabs.sandbox.session import Session
 
+MOST_FILES_NOTED, MOST_FILES_HELD_FOR = 20, 5
 
-@dataclass(frozen=True)
-class Setting:
-    """What all of a lab's jobs share."""
-
-    lab: str
-    releases: Sequence[Given]  # the latest last
-    limits: Limits
-    students_own: tuple[str, ...] = ()  # the lab's files that the student's copies replace
-    _shared: dict[tuple[str, Limits, Path], Shared] = field(default_factory=dict)
-
-    def warm_up(self, given: Given) -> None:
-        """Have this process's server start loading what a release uses."""
-        suites = [sheet.suite for sheet in given.release.sheets.values()]
-        solutions = [solution for suite in suites for solution in suite.solutions.values()]
-        libraries = libraries_of(given.notebooks.values(), solutions, given.files)
-        launcher(libraries)
-
-    def shared(self, given: Given) -> Shared:
-        key = given.release.id, self.limits, launcher().kits
-        if key not in self._shared:
-            self.warm_up(given)
-            shared, displays = share(given.files, self.limits), dict[str, Display | None]()
-            for name, notebook in given.notebooks.items():
-                solutions = given.release.sheets[name].suite.solutions
-                with closing(shared.session(given.files, seed=0)) as session:
-                    displays |= displays_in(notebook, solutions, session)
-            self._shared[key] = replace(shared, displays=displays)
-        return self._shared[key]
+Files = dict[str, bytes]
 
 
 @dataclass
 class Graded:
-    """A grading as it is put together."""
+    """A grading as it is put together, one notebook after another."""
 
     student: str
-    work: str
-    release: str
-    answers: dict[str, Answer] = field(default_factory=dict)
-    judgements: dict[str, Judgement] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    limits: str = ""
-    files: dict[str, bytes] = field(default_factory=dict)  # the graded notebooks and their pictures
+    grading: Grading
+    files: Files = field(default_factory=dict)  # the graded notebooks and their pictures
 
-    def grading(self, digests: dict[str, str]) -> Grading:
-        problems, notes = tuple(self.problems), tuple(self.notes)
-        found = self.answers, self.judgements, problems, notes, self.limits, digests
-        return Grading(self.work, self.release, *found)
+    def add(
+        self, answers: dict[str, Answer], judgements: dict[str, Judgement] | None = None
+    ) -> None:
+        self.grading = replace(
+            self.grading,
+            answers={**self.grading.answers, **answers},
+            judgements={**self.grading.judgements, **(judgements or {})},
+        )
 
-    def keep(self, name: str, notebook: Notebook, beside: dict[str, bytes]) -> None:
-        # The mark keeps two students' blank notebooks apart in the gradebook.
-        mark = {"graded": digest(self.student + self.work)[:16]}
-        self.files[f"{name}.ipynb"] = json.dumps(
-            {**notebook, "metadata": {**notebook["metadata"], "bayeslabs": mark}}
-        ).encode()
+    def report(self, problems: list[Problem], notes: list[str] | None = None) -> None:
+        self.grading = replace(
+            self.grading,
+            problems=(*self.grading.problems, *problems),
+            notes=(*self.grading.notes, *(notes or ())),
+        )
+
+    def keep(self, name: str, notebook: Notebook, beside: Files) -> None:
+        # The stamp keeps two students' blank notebooks apart in the gradebook.
+        stamp = {"graded": digest(self.student + self.grading.work)[:16]}
+        stamped = {**notebook, "metadata": {**notebook["metadata"], "bayeslabs": stamp}}
+        self.files[f"{name}.ipynb"] = json.dumps(stamped).encode()
         shown = (picture for cell in notebook["cells"] for picture in pictures_in(cell))
         self.files |= {picture: beside[picture] for picture in shown if picture in beside}
 
 
 def grade_submission(setting: Setting, student: str, folder: Path) -> Graded:
     files = submitted_files(folder)
-    graded = Graded(student, fingerprint(files), setting.releases[-1].release.id)
+    empty = Grading(fingerprint(files), setting.latest.release.id, answers={}, judgements={})
+    graded = Graded(student, empty)
     try:
-        _grade(setting, files, graded)
+        _grade(graded, setting, unpack(files, set(setting.latest.files)))
     except CourseError:
         raise
     except Exception as error:  # whatever one submission does, the class goes on
-        graded = Graded(student, graded.work, setting.releases[-1].release.id)
-        for name in setting.releases[-1].notebooks:
-            _leave_unread(graded, setting.releases[-1], name, f"Grading stopped with {error!r}.")
+        graded = Graded(student, empty)
+        for name in setting.latest.notebooks:
+            _leave_unread(graded, setting.latest, name, f"Grading stopped with {error!r}.")
     graded.files |= {name: files[name].read_bytes() for name in FOR_EXCHANGE if name in files}
     return graded
 
 
-def _grade(setting: Setting, files: dict[str, Path], graded: Graded) -> None:
-    unpacked = unpack(files, set(setting.releases[-1].files))
+def _grade(graded: Graded, setting: Setting, unpacked: Unpacked) -> None:
     chosen = choose(setting.lab, setting.releases, unpacked)
-    given, own = chosen.given, dict[str, bytes]()
-    graded.release, graded.notes, graded.problems = given.release.id, chosen.notes, chosen.problems
-    for copy in chosen.copies.values():
-        own |= unpacked.beside(copy.name, is_lab=CHECKS in given.files)
-    beside = own | given.files | {name: own[name] for name in setting.students_own if name in own}
-    seed = int(digest(os.fsencode(graded.student))[:15], 16)
-    released = {key for each in setting.releases for key in each.release.files.values()}
-    own = {name: content for name, content in own.items() if digest(content) not in released}
+    given = chosen.given
+    graded.grading = replace(graded.grading, release=given.release.id)
+    graded.report(chosen.problems, chosen.notes)
+    beside, own = _files_to_run_with(setting, chosen, unpacked)
     unused = unused_files(own, [copy.rebuilt.notebook for copy in chosen.copies.values()])
     # Any written answer may be on a scan, and any code in the student's own module.
-    elsewhere = Elsewhere(
-        [own[name] for name in unused], [own[n] for n in own if n.endswith(".py")]
-    )
+    modules = [content for name, content in own.items() if name.endswith(".py")]
+    elsewhere = Elsewhere(writing=[own[name] for name in unused], code=modules)
+    seed = int(digest(os.fsencode(graded.student))[:15], 16)
     with closing(setting.shared(given).session(beside, seed)) as session:
         for name in given.notebooks:
             if name in chosen.copies:
                 _run(graded, given, name, chosen.copies[name], session, beside, elsewhere)
             else:
                 _leave_out(graded, chosen, name)
+    _report_unused(graded, chosen, unused)
 
-    unused = [name for name in unused if not any(name in said for said in chosen.passed_over)]
-    graded.notes += [*chosen.passed_over, *(f"{name} was not used." for name in unused[:20])]
-    if len(chosen.copies) == len(given.notebooks):
-        for what in [*chosen.passed_over, *(f"{name} went unused." for name in unused)][:5]:
-            graded.problems.append(Problem(Cause.UNUSED_FILE, detail=what))
+
+def _files_to_run_with(setting: Setting, chosen: Chosen, unpacked: Unpacked) -> tuple[Files, Files]:
+    """All that stands beside the notebooks, and those handed in that no release had."""
+    handed_in: Files = {}
+    for copy in chosen.copies.values():
+        handed_in |= unpacked.beside(copy.name, is_lab=CHECKS in chosen.given.files)
+    replacing = {name: handed_in[name] for name in setting.students_own if name in handed_in}
+    released = {key for given in setting.releases for key in given.release.files.values()}
+    own = {name: content for name, content in handed_in.items() if digest(content) not in released}
+    return handed_in | chosen.given.files | replacing, own
+
+
+def _report_unused(graded: Graded, chosen: Chosen, unused: list[str]) -> None:
+    unsaid = [name for name in unused if not any(name in said for said in chosen.passed_over)]
+    notes = [f"{name} was not used." for name in unsaid[:MOST_FILES_NOTED]]
+    details = [*chosen.passed_over, *(f"{name} went unused." for name in unsaid)]
+    problems = [Problem(Cause.UNUSED_FILE, detail=what) for what in details[:MOST_FILES_HELD_FOR]]
+    is_complete = len(chosen.copies) == len(chosen.given.notebooks)  # or it is held already
+    graded.report(problems if is_complete else [], [*chosen.passed_over, *notes])
 
 
 def _run(
@@ -139,46 +124,34 @@ def _run(
     name: str,
     copy: Copy,
     session: Session,
-    beside: dict[str, bytes],
+    beside: Files,
     elsewhere: Elsewhere,
 ) -> None:
-    notebook = copy.rebuilt.notebook
-    questions = [question for question in given.release.asked if question.notebook == name]
-    cells = {grade_id(cell): cell for cell in notebook["cells"]}
-    for question in questions:  # so that no share depends on the question's weight
-        cell = cells[question.cell]
-        cell["metadata"]["nbgrader"] = {**flags(cell), "points": question.test_out_of}
+    notebook, questions = copy.rebuilt.notebook, _asked(given, name)
     run = Runner(session, given.release.sheets[name].suite, files=given.files).run(notebook)
     sanitise(notebook)
     answers = answers_in(name, notebook, beside, elsewhere)
-    judgements = _judgements(run, questions, answers, graded.problems)
+    judgements, unscored = _judgements(run, questions, answers)
     losses = losses_in(notebook, questions, answers, judgements)
-    graded.problems += [*run.problems, *account(copy.rebuilt, copy.submitted, losses, judgements)]
-    graded.answers |= answers
-    graded.judgements |= judgements
-    graded.notes += run.notes
-    graded.limits = repr(session.limits) if run.hit_limit else graded.limits
+    doubts = account(copy.rebuilt, copy.submitted, losses, judgements)
+    graded.add(answers, judgements)
+    graded.report([*unscored, *run.problems, *doubts], run.notes)
+    if run.hit_limit:
+        graded.grading = replace(graded.grading, limits=repr(session.limits))
     graded.keep(name, notebook, beside)
 
 
 def _judgements(
-    run: Run, questions: list[Question], answers: dict[str, Answer], problems: list[Problem]
-) -> dict[str, Judgement]:
-    faults: list[str] = []
-    scores, found = score(run, faults), {}
-    problems += [Problem(Cause.NO_SCORE, detail=fault) for fault in faults]
+    run: Run, questions: list[Question], answers: dict[str, Answer]
+) -> tuple[dict[str, Judgement], list[Problem]]:
+    shares, unscored = shares_in(run, {each.cell: each.test_out_of for each in questions})
+    judgements = {}
     for question in questions:
-        if (earned := scores[question.cell]) is None:
-            continue
-        findings = tuple(run.findings.get(question.cell, ()))
-        share = earned / question.test_out_of
-        if findings:
-            share = sum(f.earned for f in findings) / sum(f.available for f in findings)
-        answer = answers[question.id].fingerprint
-        found[question.id] = Judgement(
-            question.id, answer, question.test, round(share, 9), findings
-        )
-    return found
+        if question.cell in shares:
+            answer, share = answers[question.id].fingerprint, shares[question.cell]
+            findings = tuple(run.findings.get(question.cell, ()))
+            judgements[question.id] = Judgement(question.id, answer, question.test, share, findings)
+    return judgements, unscored
 
 
 def _leave_out(graded: Graded, chosen: Chosen, name: str) -> None:
@@ -186,13 +159,17 @@ def _leave_out(graded: Graded, chosen: Chosen, name: str) -> None:
     cause = " ".join(chosen.passed_over) or f"{name}.ipynb was not handed in."
     _leave_unread(graded, chosen.given, name, cause)
     if chosen.copies and not chosen.passed_over:
-        for question in (q for q in chosen.given.release.asked if q.notebook == name):
-            graded.answers[question.id] = Answer("", blank=True)
-            graded.judgements[question.id] = Judgement(question.id, "", question.test, 0)
+        for question in _asked(chosen.given, name):
+            nothing = Judgement(question.id, "", question.test, 0)
+            graded.add({question.id: Answer("", blank=True)}, {question.id: nothing})
 
 
 def _leave_unread(graded: Graded, given: Given, name: str, cause: str) -> None:
-    for question in (q for q in given.release.asked if q.notebook == name):
-        graded.answers[question.id] = Answer(graded.work[:16], unread=True)
-    graded.problems.append(Problem(Cause.UNREADABLE, detail=cause))
+    unread = Answer(graded.grading.work[:16], unread=True)
+    graded.add({question.id: unread for question in _asked(given, name)})
+    graded.report([Problem(Cause.UNREADABLE, detail=cause)])
     graded.keep(name, rebuild(given.notebooks[name], given.notebooks[name]).notebook, given.files)
+
+
+def _asked(given: Given, notebook: str) -> list[Question]:
+    return [question for question in given.release.asked if question.notebook == notebook]

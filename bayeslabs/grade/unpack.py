@@ -4,15 +4,19 @@ import base64
 import importlib.util
 import io
 import posixpath
+import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from bayeslabs.files import FOR_EXCHANGE, KIT
+from bayeslabs.notebooks.answers import pictures_in
 from bayeslabs.notebooks.archives import STUDENT_BYTES, BadArchive, entries
 from bayeslabs.notebooks.cells import Notebook
 from bayeslabs.notebooks.reading import Unreadable, notebooks_in
+from bayeslabs.notebooks.sections import is_students
 
 MOST_CELLS = 5000
 
@@ -40,7 +44,7 @@ def unpack(files: dict[str, Path], labs_own: set[str]) -> Unpacked:
                 raise Unreadable(f"the file is over {STUDENT_BYTES // 10**6} MB")
             content = path.read_bytes()
             unpacked.files[name] = content
-            is_data = name in labs_own or is_automatic(name)
+            is_data = name in labs_own or _is_automatic(name)
             notebooks = dict([] if is_data else notebooks_in(name, content))
             if any(len(notebook["cells"]) > MOST_CELLS for notebook in notebooks.values()):
                 raise Unreadable(f"it has over {MOST_CELLS:,} cells")
@@ -57,7 +61,23 @@ def unpack(files: dict[str, Path], labs_own: set[str]) -> Unpacked:
     return unpacked
 
 
-def is_automatic(name: str) -> bool:
+def unused_files(files: Mapping[str, bytes], notebooks: list[Notebook]) -> list[str]:
+    """Those of the student's own files that no cell shows, and no code names."""
+    cells = [cell for notebook in notebooks for cell in filter(is_students, notebook["cells"])]
+    shown = {name for cell in cells for name in pictures_in(cell)}
+    code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
+    code += "".join(files[name].decode(errors="replace") for name in files if name.endswith(".py"))
+
+    def is_named(path: PurePosixPath) -> bool:
+        module = re.escape(path.parts[0].removesuffix(".py"))
+        imported = path.suffix == ".py" and re.search(rf"(import|from|%run).*\b{module}\b", code)
+        return bool(imported) or re.search(rf"['\"/]{re.escape(path.stem)}['\".]", code) is not None
+
+    made = (name for name in files if files[name].strip() and not _is_automatic(name))
+    return [name for name in made if name not in shown and not is_named(PurePosixPath(name))]
+
+
+def _is_automatic(name: str) -> bool:
     """Left by an editor or a file browser, and not written by the student."""
     parts = PurePosixPath(name).parts
     return any(part.startswith(".") for part in parts) or parts[-1] in ("Thumbs.db", "desktop.ini")

@@ -12,7 +12,8 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from pathlib import Path
 
 from bayeslabs import CourseError
-from bayeslabs.grade.job import Graded, Setting, grade_submission
+from bayeslabs.grade.job import Graded, grade_submission
+from bayeslabs.grade.setting import Setting
 
 BATCH_SECONDS = 2  # results are saved together, since a commit costs more than a result
 
@@ -24,7 +25,7 @@ def in_batches(
 ) -> Generator[list[Graded], None, None]:
     """`folders` go by student. 0 `workers` is one for each core."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    setting.shared(setting.releases[-1])  # once, for all the workers that are forked from here
+    setting.shared(setting.latest)  # once, for all the workers that are forked from here
     executor = ProcessPoolExecutor(
         min(len(folders), workers or cores),
         multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn"),

@@ -14,7 +14,7 @@ from bayeslabs.expect.repeats import charge_once
 from bayeslabs.judging.causes import given_how_it_ran, given_overwriting
 from bayeslabs.judging.flow import changed_by
 from bayeslabs.judging.given import GivenVariables
-from bayeslabs.judging.hidden_tests import FaultyTest, Files, HiddenTests, folder_of
+from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests, folder_of
 from bayeslabs.judging.record import Exercise, Step, missed_variables
 from bayeslabs.judging.reliance import Reliance
 from bayeslabs.judging.second_run import SecondRun, worth_repeating
@@ -27,12 +27,14 @@ from bayeslabs.notebooks.cells import (
     Notebook,
     exercise_key,
     grade_id,
+    is_added,
     is_answer,
     is_test,
-    ours,
+    is_untouched,
+    noted,
 )
 from bayeslabs.notebooks.python_source import is_typed_in, judged_tests
-from bayeslabs.sandbox.session import CellRun, GivenUp, Session
+from bayeslabs.sandbox.session import CellRun, Files, GivenUp, Session
 from labkit.diagnosing.asking import Told
 
 
@@ -96,7 +98,7 @@ class Runner:
                     self._judge_exercise(cell, waiting)
                 elif is_test(cell):
                     self._run_plain_test(cell)
-                elif not ours(cell).get("superseded"):
+                elif not noted(cell).get("superseded"):
                     self.steps.append(self._take_step(cell))
         except FaultyTest as fault:
             self.result.problems.append(Problem(Cause.TEST_FAULT, "the lab's numbers", str(fault)))
@@ -115,11 +117,11 @@ class Runner:
 
     def _take_step(self, cell: Cell) -> Step:
         """Run a cell, and note what it relies on and what it spoils."""
-        source, is_own = cell["source"], bool(ours(cell).get("own"))
+        source, is_own = cell["source"], is_added(cell)
         is_given = not (is_own or is_answer(cell))
         at_risk = {} if is_given else self.given.at_risk(source)
         ran = self._run_cell(cell)
-        if is_answer(cell) and not ours(cell).get("blank"):
+        if is_answer(cell) and not is_untouched(cell):
             self.attempts[grade_id(cell)] = ran
         if not self.is_lab:
             return Step(source, is_given, is_own, bool(ran.fault), frozenset(), frozenset())
@@ -202,7 +204,7 @@ class Runner:
     def _judge_with_mending(self, exercise: Exercise, waiting: list[Cell]) -> Judge:
         """Students often mend an answer in new cells below the check. The better result counts."""
         first = self.tests.judge(exercise.test, self.judge)
-        below = list(takewhile(lambda cell: ours(cell).get("own"), waiting))
+        below = list(takewhile(is_added, waiting))
         if not below or has_full_marks(weighed(first.findings)):
             return first
         exercise.mending = [self._take_step(waiting.pop(0)) for _ in below]

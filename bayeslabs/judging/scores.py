@@ -1,34 +1,60 @@
-"""The automatic score of each graded cell."""
+"""The share of its marks, from 0 to 1, that each graded cell earns automatically."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from nbformat import from_dict
 from nbgrader.utils import determine_grade
 
 from bayeslabs.judging.run import Run
 from bayeslabs.judging.weights import earned
-from bayeslabs.notebooks.cells import grade_id, is_marked_by_hand, is_test, ours, points
-from bayeslabs.notebooks.sanitise import show_findings
+from bayeslabs.model.problem import Cause, Problem
+from bayeslabs.notebooks.cells import (
+    Cell,
+    flags,
+    grade_id,
+    is_marked_by_hand,
+    is_untouched,
+    points,
+)
+
+DIGITS = 9  # so that parts which add up to the whole give exactly 1
 
 
-def score(run: Run, attention: list[str]) -> dict[str, float | None]:
-    """By grade_id; None where a person must decide. Adds to `attention` if a test is at fault."""
-    scores: dict[str, float | None] = {}
+def shares_in(
+    run: Run, out_of: Mapping[str, float] | None = None
+) -> tuple[dict[str, float], list[Problem]]:
+    """By grade_id, leaving out the cells for a person to decide; and the tests at fault.
+
+    `out_of` has what a test that gives partial credit counts up to. By default that is its points.
+    """
+    shares, faults = {}, []
     for cell in run.notebook["cells"]:
         name = grade_id(cell)
         if name in run.findings:
-            findings = run.findings[name]
-            share = earned(findings) / sum(finding.available for finding in findings)
-            scores[name] = marks = round(share * points(cell), 4)
-            show_findings(cell, marks, findings)
+            available = sum(finding.available for finding in run.findings[name])
+            shares[name] = earned(run.findings[name]) / available
         elif name in run.verdicts:
+            most = (out_of or {}).get(name) or points(cell) or 1
             try:
-                scores[name] = determine_grade(from_dict({**cell, "outputs": run.verdicts[name]}))[
-                    0
-                ]
+                shares[name] = _as_nbgrader_scores(cell, run.verdicts[name], most) / most
             except (ValueError, KeyError) as error:
-                scores[name] = None
-                attention.append(
-                    f"The test {name} gave no usable score ({error}). Mark it by hand."
-                )
-        elif is_test(cell) or is_marked_by_hand(cell):
-            scores[name] = 0 if ours(cell).get("blank") else None
-    return scores
+                detail = f"The test {name} gave no usable score ({error}). Mark it by hand."
+                faults.append(Problem(Cause.NO_SCORE, detail=detail))
+        elif is_marked_by_hand(cell) and is_untouched(cell):
+            shares[name] = 0
+    return {name: round(share, DIGITS) for name, share in shares.items()}, faults
+
+
+def _as_nbgrader_scores(test: Cell, outputs: list[Any], most: float) -> float:
+    metadata = {"nbgrader": {**flags(test), "points": most}}
+    score, _ = determine_grade(from_dict({**test, "metadata": metadata, "outputs": outputs}))
+    return float(score)
+
+
+def score(run: Run, attention: list[str]) -> dict[str, float | None]:
+    """The same in points, with None where a person must decide."""
+    shares, faults = shares_in(run)
+    attention += [fault.detail for fault in faults]
+    cells = {grade_id(cell): cell for cell in run.notebook["cells"]}
+    return {n: round(shares[n] * points(c), 4) if n in shares else None for n, c in cells.items()}

@@ -10,10 +10,11 @@ from bayeslabs.notebooks.cells import (
     Notebook,
     flags,
     grade_id,
+    is_added,
     is_answer,
     is_locked,
     is_test,
-    ours,
+    is_untouched,
 )
 from bayeslabs.notebooks.match import in_order, match, squeezed
 from bayeslabs.notebooks.python_source import functions_in, is_prose, names_bound
@@ -32,7 +33,7 @@ class Rebuilt:
 
     @property
     def answers(self) -> list[Cell]:
-        return [c for c in self.notebook["cells"] if is_answer(c) and not ours(c).get("blank")]
+        return [c for c in self.notebook["cells"] if is_answer(c) and not is_untouched(c)]
 
 
 def rebuild(released: Notebook, submitted: Notebook) -> Rebuilt:
@@ -78,12 +79,12 @@ class _Placing:
         cells, defined = list(self.after[-1]), set[str]()
         for slot, cell in enumerate(main):
             cells += [*self.before[slot], cell, *self.after[slot]]
-        if any(ours(cell).get("blank") for cell in main):
+        if any(is_untouched(cell) for cell in main):
             for cell in cells:
                 # An untouched stub must not redefine a function that the student wrote elsewhere.
-                if ours(cell).get("blank") and functions_in(cell["source"]) & defined:
+                if is_untouched(cell) and functions_in(cell["source"]) & defined:
                     cell["metadata"]["bayeslabs"]["superseded"] = True
-                elif ours(cell).get("own") or (is_answer(cell) and not ours(cell).get("blank")):
+                elif is_added(cell) or (is_answer(cell) and not is_untouched(cell)):
                     defined |= names_bound(cell["source"])
         return cells
 
@@ -160,7 +161,7 @@ class _Placing:
     def _take_up_stray_answers(self, main: list[Cell]) -> None:
         """An answer may stand just above or below a stub that was left alone."""
         for slot, cell in enumerate(main):
-            if not ours(cell).get("blank"):
+            if not is_untouched(cell):
                 continue
             above, below = self.after[slot - 1], self.after[slot]
             if cell["cell_type"] == "code":
@@ -183,7 +184,7 @@ class _Placing:
         self.lacking = [
             grade_id(cell)
             for slot, cell in enumerate(main)
-            if ours(cell).get("blank") and not {slot - 1, slot} & found
+            if is_untouched(cell) and not {slot - 1, slot} & found
         ]
 
 

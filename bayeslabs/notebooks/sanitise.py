@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from bayeslabs.model.finding import Finding
-from bayeslabs.notebooks.cells import Cell, Notebook, is_answer, ours
+from bayeslabs.notebooks.cells import Cell, Notebook, is_added, is_answer, noted
 from labkit import render
 
 COULD_BE_ACTIVE = re.compile(r"<\S|\]\s*[(:\[]|\\(href|url|style|css|class|require|unicode)")
@@ -17,7 +17,7 @@ def sanitise(notebook: Notebook) -> None:
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             cell["outputs"] = [_safe_output(o, cell["execution_count"]) for o in cell["outputs"]]
-        elif is_answer(cell) or ours(cell).get("own"):
+        elif is_answer(cell) or is_added(cell):
             _make_text_safe(cell)
 
 
@@ -37,7 +37,7 @@ def show_findings(cell: Cell, score: float, findings: list[Finding]) -> None:
 def _make_text_safe(cell: Cell) -> None:
     attachments = cell.pop("attachments", None)
     if COULD_BE_ACTIVE.search(cell["source"]):
-        cell["metadata"]["bayeslabs"] = {**ours(cell), "source": cell["source"]}
+        cell["metadata"]["bayeslabs"] = {**noted(cell), "source": cell["source"]}
         # On one line, Markdown takes it as a single block of HTML and reads nothing into it.
         safe = render.markdown(cell["source"], attachments).replace("\n", "&#10;")
         cell["source"] = f"<div>{safe}</div>"
