@@ -3,17 +3,24 @@ PYTHON ?= python3
 ENV ?= .venv
 BIN = $(ENV)/bin
 
-.PHONY: demo test hub bench example
+.PHONY: demo test checks suite hub bench example
 
 demo: $(ENV)/.installed
 	"$(BIN)/python" -m demo demo-course
 
+# Side by side, so that no core waits.
 test: $(ENV)/.installed
+	"$(BIN)/python" -m compileall -q bayeslabs helpers labkit demo
+	$(MAKE) --no-print-directory -j2 checks suite
+
+checks: $(ENV)/.installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/bayeslabs" build --check
 	"$(BIN)/pytest" -q --nbval-lax --doctest-modules source helpers/reference.py
+
+suite: $(ENV)/.installed
 	"$(BIN)/pytest" -q -n auto --dist worksteal
 
 # A real JupyterHub. It needs root, npm and /usr/bin/python3.

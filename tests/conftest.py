@@ -1,22 +1,36 @@
+import os
 import shutil
-import subprocess
-import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from bayeslabs.build import init
 from bayeslabs.store.course import Course
 from tests.tiny_lab import tiny_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+FIRST_ON_PATH = {
+    "PATH": sysconfig.get_path("scripts"),  # stock nbgrader starts alembic and kernels by name
+    "PYTHONPATH": str(Path(__file__).with_name("unused_grammar")),
+}
+for variable, folder in FIRST_ON_PATH.items():
+    os.environ[variable] = os.pathsep.join(filter(None, [folder, os.environ.get(variable)]))
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests wait for a time limit or a browser."""
+    return len(os.sched_getaffinity(0)) + 1
+
 
 @pytest.fixture(scope="session")
 def built_course(tmp_path_factory):
     """A course fresh from `bayeslabs init`. Tests that change anything use `course`."""
     root = tmp_path_factory.mktemp("built") / "a course"
-    subprocess.run([sys.executable, "-m", "bayeslabs", "init", root], check=True)
+    assert init.run(root) == 0
     return Course.open(root)
 
 

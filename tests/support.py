@@ -2,7 +2,11 @@
 
 import functools
 import json
+import multiprocessing
+import os
+import runpy
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from dataclasses import dataclass, replace
@@ -22,12 +26,34 @@ from bayeslabs.store.settings import limits_for
 from demo.work import LAB1, filled, right_answers
 
 REPOSITORY = Path(__file__).parents[1]
+WARM = multiprocessing.get_context("forkserver")
+WARM.set_forkserver_preload(["tests.warm_start"])
 
 
 def command(course, program, *arguments, **options):
-    """Run an installed command in the course folder, as an instructor would."""
-    line = [Path(sysconfig.get_path("scripts"), program), *arguments]
-    return subprocess.run(line, cwd=course.root, capture_output=True, text=True, **options)
+    """Run an installed command in the course folder, as an instructor would.
+
+    With `options` for subprocess, it starts from cold.
+    """
+    line = [str(Path(sysconfig.get_path("scripts"), program)), *map(str, arguments)]
+    if options or program not in ("bayeslabs", "nbgrader"):
+        return subprocess.run(line, cwd=course.root, capture_output=True, text=True, **options)
+    with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+        setting = course.root, dict(os.environ), stdout.name, stderr.name
+        process = WARM.Process(target=run_script, args=(line, *setting))
+        process.start()
+        process.join()
+        return subprocess.CompletedProcess(line, process.exitcode, stdout.read(), stderr.read())
+
+
+def run_script(line, folder, environment, stdout, stderr):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for descriptor, path in enumerate([stdout, stderr], 1):
+        os.dup2(os.open(path, os.O_WRONLY), descriptor)
+    sys.argv = line
+    runpy.run_path(line[0], run_name="__main__")
 
 
 def finished(course, lab=LAB1, **answers):

@@ -44,7 +44,7 @@ def test_the_example_class_that_comes_with_nbgrader(tmp_path):
             shutil.copytree(GUIDE / folder, root / folder)
         shutil.copy(GUIDE / "autotests.yml", root)
         course = Course.open(root)
-        course.gradebook().close()  # which puts alembic on the path for stock nbgrader
+        course.gradebook().close()  # stock nbgrader takes seconds to make one
         for lab in "ps1", "ps1_autotest":
             built = command(course, "nbgrader", "generate_assignment", lab)
             assert built.returncode == 0, built.stderr
