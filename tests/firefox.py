@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,8 @@ from marionette_driver.errors import StaleElementException
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
+from tests.jupyterlab import dead_end
+
 SECONDS = 90
 FIND = """const [css, text] = arguments;
 return [...document.querySelectorAll(css)].find(element => element.textContent.includes(text));"""
@@ -21,9 +22,7 @@ return [...document.querySelectorAll(css)].find(element => element.textContent.i
 
 @contextmanager
 def firefox_page():
-    """Whatever is not for loopback goes to a proxy port of ours, where nothing listens."""
-    with TemporaryDirectory() as profile, socket.socket() as dead_end:
-        dead_end.bind(("127.0.0.1", 0))
+    with TemporaryDirectory() as profile, dead_end() as proxy_port:
         preferences = {
             "marionette.port": 0,
             "network.dns.disabled": True,
@@ -33,7 +32,7 @@ def firefox_page():
         }
         for scheme in "http", "ssl":
             preferences[f"network.proxy.{scheme}"] = "127.0.0.1"
-            preferences[f"network.proxy.{scheme}_port"] = dead_end.getsockname()[1]
+            preferences[f"network.proxy.{scheme}_port"] = proxy_port
         lines = [
             f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items()
         ]

@@ -4,13 +4,14 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urljoin
 
 from playwright.sync_api import sync_playwright
 
@@ -22,6 +23,12 @@ SETTINGS = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
+    "--LanguageServerManager.autodetect=False",
+]
+CHROMIUM = [
+    "--proxy-bypass-list=<-loopback>;127.0.0.1",  # none of its usual exceptions
+    "--disable-gpu",  # there is none, and imitating one is slow
+    "--disable-software-rasterizer",
 ]
 PRIVATE_FOLDERS = [
     "IPYTHONDIR",
@@ -34,16 +41,20 @@ PRIVATE_FOLDERS = [
 
 
 @contextmanager
+def dead_end():
+    """A port of ours where nothing listens: a browser's proxy for all that is not for loopback."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield unheard.getsockname()[1]
+
+
+@contextmanager
 def browser_page(width=1280, height=900):
     """A Chromium page that can reach only this machine's loopback address and files."""
-
-    def is_remote(url):
-        return urlsplit(url).scheme != "file" and urlsplit(url).hostname != "127.0.0.1"
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with dead_end() as port, sync_playwright() as playwright:
+        options = [f"--proxy-server=127.0.0.1:{port}", *CHROMIUM]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
         context = browser.new_context(viewport={"width": width, "height": height})
-        context.route(is_remote, lambda route: route.abort())
         context.set_default_timeout(90_000)
         yield context.new_page()
         browser.close()
