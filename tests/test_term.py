@@ -181,6 +181,14 @@ def test_canvas_groups_logins_and_strangers(me):
     assert me.totals()["103"] == HELD and "Choose one" in me.run("status", TINY)
 
 
+def test_a_typed_list_makes_no_group_of_those_without_one_and_no_student_of_a_total(me):
+    groups = {1: "7", 2: "7.0", 3: "-", 4: "-", 5: "N/A", 6: "N/A", 7: "none", 8: "none"}
+    rows = [["id", "group"], *groups.items(), ["Total", "8"]]
+    me.run("roster", write("groups.csv", rows), "--lab", TINY)
+    listed = [line.split() for line in me.run("roster", "--lab", TINY).splitlines()]
+    assert listed == [["1", "7"], ["2", "7"], *([str(who)] for who in range(3, 9))]
+
+
 def test_a_pair_who_both_upload_are_graded_once(me):
     me.run("group", TINY, "101", "102")
     me.hand_in({"exampleada_101_900_": 3, "examplebo_LATE_102_901_": 3})

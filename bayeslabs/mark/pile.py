@@ -23,6 +23,13 @@ class Item(NamedTuple):
     question: str  # its id
 
 
+def _joins_the_queue(mark: Mark, submission: Submission) -> bool:
+    """A scan is marked from its student's page, and not question by question."""
+    if mark.answer is None or (mark.answer.unread and submission.problems):
+        return False
+    return mark.score is None
+
+
 class Pile:
     def __init__(self, book: Book, marker: str = "") -> None:
         self.book, self.marker = book, marker
@@ -53,14 +60,8 @@ class Pile:
             student = submission.student
             self.submissions[student] = submission
             self.marks[student] = {mark.question.id: mark for mark in submission.marks}
-            self._unmarked[student] = [
-                Item(student, mark.question.id)
-                for mark in submission.marks
-                # A scan is marked from its student's page, and not question by question.
-                if mark.answer
-                and mark.score is None
-                and not (mark.answer.unread and submission.problems)
-            ]
+            waiting = [mark for mark in submission.marks if _joins_the_queue(mark, submission)]
+            self._unmarked[student] = [Item(student, mark.question.id) for mark in waiting]
 
     @property
     def questions(self) -> dict[str, Question]:
@@ -115,17 +116,10 @@ class Pile:
     def twins(self, item: Item) -> list[Item]:
         """The others with the same answer, the same scheme and the same marking so far."""
         seen = self.seen(item)
-        same_words = (
-            other
-            for other, mark in self.answers_to(item.question).items()
-            if mark.answer == seen.mark.answer and other != item
-        )
-        return [
-            other
-            for other in same_words
-            if self.gist(other).identity == self.gist(item).identity
-            and not seen.change_to(self.seen(other))
-        ]
+        answers = self.answers_to(item.question)
+        same_words = [other for other in answers if answers[other].answer == seen.mark.answer]
+        alike = [one for one in same_words if self.gist(one).identity == self.gist(item).identity]
+        return [other for other in alike if other != item and not seen.change_to(self.seen(other))]
 
     def comments(self, question: str, version: str) -> dict[str, str]:
         """A comment may quote numbers, so each version has its own."""

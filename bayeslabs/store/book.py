@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
-from nbgrader.api import Gradebook, SubmittedAssignment
+from nbgrader.api import Gradebook
 
 from bayeslabs import CourseError
 from bayeslabs.files import CHECKS, TIMESTAMP, digest, fingerprint, submitted_files, write_whole
@@ -293,12 +293,9 @@ class Book:
             # A flag that a marker raised for reasons of their own stays up.
             flagged = bool(now.held_by) if now.held_by or left.held_by else None
             updates += rows.changes(stored[student], submission, flagged)
+            folder = self.course.folder("submitted", self.name, student)
             with suppress(ValueError, OverflowError):  # the submission is held for it
-                folder = self.course.folder("submitted", self.name, student)
-                timestamp = read_timestamp(folder / TIMESTAMP)
-                if timestamp and timestamp != stored[student].timestamp:
-                    change = {"id": stored[student].id, "timestamp": timestamp}
-                    updates.append((SubmittedAssignment, change))
+                updates += rows.time_changes(stored[student], read_timestamp(folder / TIMESTAMP))
             if now != left:
                 self.add(now, student, slot="latest")
             if record.work == record.gradings[-1].work:  # else the folder may hold later work

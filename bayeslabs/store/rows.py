@@ -176,7 +176,7 @@ def complete(gradebook: Gradebook, lab: str, students: Collection[str]) -> dict[
 def changes(rows: Rows, submission: Submission, flagged: bool | None) -> Iterable[Update]:
     """The updates that would make one student's rows show their marks. None leaves the flag."""
     marks = {(mark.question.notebook, mark.question.cell): mark for mark in submission.marks}
-    wanted = [(Grade, row, grade_columns(marks.get(place))) for place, row in rows.grades.items()]
+    wanted = [(Grade, row, _grade_columns(marks.get(place))) for place, row in rows.grades.items()]
     for mark in submission.marks:
         notebook, cells = mark.question.notebook, mark.question.comment_cells
         said = "No response." if mark.answer and mark.answer.blank else None
@@ -196,7 +196,12 @@ def changes(rows: Rows, submission: Submission, flagged: bool | None) -> Iterabl
             yield table, {"id": row.id, **values}
 
 
-def grade_columns(mark: Mark | None) -> dict[str, Any]:
+def time_changes(rows: Rows, timestamp: datetime | None) -> Iterable[Update]:
+    if timestamp and timestamp != rows.timestamp:
+        yield SubmittedAssignment, {"id": rows.id, "timestamp": timestamp}
+
+
+def _grade_columns(mark: Mark | None) -> dict[str, Any]:
     """A question that does not count for this student has no mark, and shows 0."""
     if mark is None:
         nothing = dict.fromkeys(("manual_score", "extra_credit"))

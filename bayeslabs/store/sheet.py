@@ -116,11 +116,13 @@ class Sheet:
         return notes
 
     def _is_a_person(self, row: Row) -> bool:
-        """Not one of Canvas's rows above the class, nor its test student."""
+        """Not one of Canvas's rows above the class, its test student, or a sum at the foot."""
+        if self.system == "list" and self.cell(row, "id").casefold() in ("total", "sum", "count"):
+            return False
         is_test = re.fullmatch(r"[0-9a-f]{40}", self.cell(row, "login"))
         if not self.cell(row, "id") and any(self._known_as(row)):
             raise self.fault(f"The row of {self._name(row) or self._known_as(row)[0]} has no id.")
-        return bool(re.search(r"\w", self.cell(row, "id"))) and not is_test
+        return bool(_as_typed(self.cell(row, "id"))) and not is_test
 
     def _id(self, row: Row) -> str:
         text = self.cell(row, "id")
@@ -128,7 +130,7 @@ class Sheet:
             if not (found := PARTICIPANT.fullmatch(text)):
                 raise self.fault(f"{text!r} is not an Identifier such as 'Participant 78'.")
             return "".join(found.groups())
-        text = re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+        text = _as_typed(text)
         is_rewritten = re.fullmatch(r"\d+[.,]\d+([Ee]\+?\d+)?", text)
         if is_rewritten or (self.system == "canvas" and not text.isdecimal()):
             raise self.fault(  # Canvas would read 1.2E+14 as user 1
@@ -148,13 +150,13 @@ class Sheet:
     def _known_as(self, row: Row) -> list[str]:
         """Numbers are kept apart, or one student's could be taken for another's Canvas id."""
         cells = (self.cell(row, holding).casefold() for holding in ("login", "email", "number"))
-        usable = [c for c in cells if re.search(r"\w", c) and not re.search(r"^n/a$|e\+\d+$", c)]
+        usable = [c for c in map(_as_typed, cells) if c and not re.search(r"e\+\d+$", c)]
         return [*dict.fromkeys(re.sub(r"^0*(\d+)$", r"no.\1", cell) for cell in usable)]
 
     def _line(self, row: Row, unique: set[str]) -> Line:
         is_moodle, status = self.system == "moodle", self.cell(row, "status")
         # Moodle shows those who are in no group as one, even when they cannot hand in together.
-        group = self.cell(row, "group") if self.cell(row, "handed in") != "-" else ""
+        group = _as_typed(self.cell(row, "group")) if self.cell(row, "handed in") != "-" else ""
         return Line(
             id="" if is_moodle else self._id(row),
             name=self._name(row),
@@ -166,6 +168,13 @@ class Sheet:
             late=bool(re.search(r"\d \w+ (late|zu spät)\b", status)),
             row=row,
         )
+
+
+def _as_typed(cell: str) -> str:
+    """Without a spreadsheet's decimal point. Empty for what only says that there is nothing."""
+    if re.fullmatch(r"(?i)\W*(n/a|none|no group|tb[acd])?\W*", cell):
+        return ""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
 def time_in(text: str) -> datetime | None:

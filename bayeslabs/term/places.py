@@ -24,10 +24,8 @@ def change_places(course: Course, lab: str, students: list[str], change: Change)
             changed = change(book, before, list(dict.fromkeys(people)))
             roster = linked(book, before.with_places(changed))
             write_roster(book.ledger, lab, roster)
-        touched = {member for who in changed for r in (before, roster) for member in r.members(who)}
-        hand_ins = [
-            each for each in every if touched & {*before.makers(each), *roster.makers(each)}
-        ]
+        touched = set().union(*map(before.members, changed), *map(roster.members, changed))
+        hand_ins = [one for one in every if touched & {*before.makers(one), *roster.makers(one)}]
         with editing(book, hand_ins):  # which brings the formgrader's penalties up to date
             submissions = book.submissions(hand_ins) if hand_ins else []
     for entry in roster.entries(submissions):

@@ -54,16 +54,20 @@ def _take(book: Book, sheets: list[Sheet]) -> list[str]:
             everyone = {who: replace(p, left=who not in listed) for who, p in roster.people.items()}
             roster = Roster(everyone)
             write_roster(book.ledger, "", roster)
+    return _summary(book.name, before, roster, sheets) + report
+
+
+def _summary(lab: str, before: Roster, roster: Roster, sheets: list[Sheet]) -> list[str]:
     present = {who for who, person in roster.people.items() if not person.left}
     were_present = {who for who, person in before.people.items() if not person.left}
     summary = [f"The roster has {len(present)} students."]
     for word, changed in ("Joined", present - were_present), ("Left", were_present - present):
         if before.people and changed:
             summary.append(f"{word}: {', '.join(str(roster.people[w]) for w in sorted(changed))}.")
-    if book.name:
+    if lab:
         groups = {place.group for place in roster.places.values()} - {""}
         times = sum(bool(place.listed and place.listed.at) for place in roster.places.values())
-        summary.append(f"For {book.name}, it has {len(groups)} groups and {times} hand-in times.")
+        summary.append(f"For {lab}, it has {len(groups)} groups and {times} hand-in times.")
     elif any(line.group or line.handed_in for sheet in sheets for line in sheet.lines):
         summary.append("Groups and times belong to one lab. To take them too, add --lab LAB.")
-    return summary + report
+    return summary
