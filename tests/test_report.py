@@ -121,6 +121,12 @@ def test_disguised_copies_are_listed_and_independent_work_is_not(questions, size
     assert look_alikes.listed(questions, students) == {("s0", "s1"), ("s2",)}
 
 
+def test_three_of_six_with_the_same_written_answers_are_listed(questions):
+    students = look_alikes.independent_class(6, random.Random(0))
+    students["s1"] = students["s2"] = students["s0"]
+    assert look_alikes.listed(questions, students) == {("s0", "s1"), ("s0", "s2"), ("s1", "s2")}
+
+
 def test_renamed_code_is_enough_if_it_is_unusual(questions):
     students = look_alikes.with_unusual_code(30, random.Random(0))
     assert look_alikes.listed(questions, students) == {("s0", "s1")}

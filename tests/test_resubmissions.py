@@ -94,13 +94,16 @@ def accept(course):
         book.add(replace(ada.resolution, accepted=frozenset(causes(ada))), "ada")
 
 
-def test_a_later_attempts_penalty_is_not_put_on_an_earlier_one_unseen(tiny):
+def test_an_earlier_attempt_keeps_its_own_time_or_is_held(tiny):
     tiny.config.LateSubmissionPlugin.penalty_method = "zero"
     with tiny.gradebook() as gradebook:
         gradebook.update_or_create_assignment(TINY, duedate="2027-03-01 12:00 UTC")
     hand_in(tiny, {FILE: work(tiny, why=None, how=None), "timestamp.txt": "2027-03-01 11:00 UTC"})
     damaged = hand_in(tiny, {FILE: "{", "timestamp.txt": "2027-03-03 11:00 UTC"})
-    assert causes(choose(tiny, damaged.grading)) == [Cause.OTHER_TIME]
+    assert choose(tiny, damaged.grading).total == 3
+    hand_in(tiny, work(tiny, why=None, how=None), "ben")  # with no time
+    hand_in(tiny, {FILE: "{", "timestamp.txt": "2027-03-03 11:00 UTC"}, "ben")
+    assert Cause.OTHER_TIME in marks(tiny)["ben"].causes
 
 
 def test_a_copy_that_differs_only_by_a_correction_is_not_passed_over(tiny):

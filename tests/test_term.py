@@ -17,6 +17,7 @@ from bayeslabs.model.lateness import Arrival, seconds_late
 from tests import tiny_lab
 from tests.support import command
 from tests.term import (
+    ON_TIME,
     OTHER,
     POLICY,
     Instructor,
@@ -197,6 +198,45 @@ def test_a_pair_who_both_upload_are_graded_once(me):
     assert set(returned()) == {"exampleada_101_900_", "examplebo_LATE_102_901_"}
 
 
+def test_a_worksheets_time_goes_only_to_the_attempt_that_it_can_be_for(me):
+    def export(time):
+        return fill(me, "moodle", worksheet(participant(1, "Ada Example", time)))
+
+    me.set(**POLICY)
+    ada, a_day_late = folder("Ada Example", 1), "Tuesday, 3 March 2026, 9:00 AM"
+    me.hand_in({ada: 3})
+    export(ON_TIME)
+    assert "shows an upload at 2099-03-03 09:00" in export("Tuesday, 3 March 2099, 9:00 AM")
+    assert filled("Grade") == [""] and "Next: bayeslabs collect" in me.run("status", TINY)
+    assert "with 3 of 10." in me.run("accept", TINY, "newer-upload")
+    assert "shows an upload" not in export("Tuesday, 3 March 2099, 9:00 AM")
+    assert "shows an upload" in export("Wednesday, 4 March 2099, 9:00 AM")
+
+    me.hand_in({ada: 2}, day=21)
+    assert "Lateness is unknown" in export(ON_TIME)  # which was her first attempt's time
+    for time in a_day_late, ON_TIME:
+        export(time)
+        assert filled("Grade") == ["10"]
+
+    me.hand_in({ada: "{"}, day=22)
+    export("Monday, 9 March 2026, 9:00 AM")
+    assert "with 1 of 10 after a late penalty of 1" in me.run("accept", TINY, "earlier-kept")
+    me.run("late", TINY, ADA, "--handed-in", "2026-03-02 16:00")
+    assert me.totals()[ADA] == "2"
+
+
+@pytest.mark.parametrize("groups", [["", "", ""], ["", "", "Team C"]])
+def test_a_blank_in_a_sheets_group_column_leaves_a_pair_that_was_made_by_hand(me, groups):
+    rows = [participant(n, f"{name} Example") for n, name in enumerate(["Ada", "Bo", "Cy"], 1)]
+    sheet = worksheet(*rows, groups=groups)
+    me.run("roster", sheet)
+    me.run("group", TINY, ADA, BO)
+    me.hand_in({folder("Ada Example", 1): 3}, "--roster", sheet)
+    fill(me, "moodle", sheet)
+    assert filled("Grade") == ["30", "30", ""]
+    assert folder("Bo Example", 2).replace("file/", "file_/") in returned()
+
+
 def test_lateness_on_moodle(me):
     me.set(**POLICY, grace_minutes=15)
     extended = "Submitted for grading - Extension granted until: Friday, 6 March 2026, 5:00 PM"
@@ -263,7 +303,7 @@ def test_lateness_on_canvas(me):
 
     sheet = gradebook({101: "Ada", 102: "Bo"})
     assert "102 could be charged twice" in fill(me, "canvas", sheet)
-    assert filled("Tiny (41)")[1:] == ["30", ""]
+    assert filled("Tiny (41)")[1:] == ["30", ""] and set(returned()) == {"example_101_9101_"}
     me.set(canvas_late_policy_is_off=True)
     assert "twice" not in fill(me, "canvas", sheet) and filled("Tiny (41)")[1:] == ["30", "10"]
     me.set(percent_per_day=0, line='c.LateSubmissionPlugin.penalty_method = "zero"')

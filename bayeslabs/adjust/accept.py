@@ -26,6 +26,7 @@ def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -
             state = "was accepted" if undo else "that has been graded is held"
             raise CourseError(f"No work {state} for {cause}.")
         for after in book.submissions(changed):
-            marks = f"{after.so_far:g} of {after.maximum:g}"
+            marks = f"{after.after_penalty:g} of {after.maximum:g}"
+            marks += f" after a late penalty of {after.penalty:g}" if after.penalty else ""
             print(printable(f"{after.label}: {after.status}, with {marks}. {after.cause}"))
     return 0

@@ -38,7 +38,8 @@ def run(
         after = book.submissions(students)
         print(movement(before, after))
         if student:
-            print(f"{student}'s marks go from {before[0].so_far:g} to {after[0].so_far:g}.")
+            was, now = before[0].after_penalty, after[0].after_penalty
+            print(f"{student}'s total goes from {was:g} to {now:g}.")
     print("Nothing was changed." if dry_run else f"Saved. Next: bayeslabs feedback {lab}")
     return 0
 

@@ -43,9 +43,9 @@ def record_build(book: Book, prepared: Prepared, say: Say) -> None:
         after = book.submissions([submission.student for submission in graded])
         say(movement(graded, after))
         if stale := sum(submission.grading is None for submission in after):
-            say(f"A test has changed for {stale}. Run `bayeslabs grade {book.name}`.")
+            say(f"A test has changed for {stale} hand-ins. Run `bayeslabs grade {book.name}`.")
         if held := sum(Cause.OLD_TESTS in submission.causes for submission in after):
-            say(f"A correction cannot reach {held}, who are held. See `bayeslabs status`.")
+            say(f"A correction cannot reach {held} hand-ins. See `bayeslabs status`.")
 
 
 def _new_release(
@@ -95,6 +95,5 @@ def _hold_again_for_old_tests(
 
     now = book.releases
     corrected = {name for name in earlier if tests(earlier[name]) != tests(now[name])}
-    for submission in handed_in:
-        if any(grading.release in corrected for grading in submission.record.gradings):
-            book.hold_again(submission.student, submission.resolution, {Cause.OLD_TESTS})
+    concerned = [s for s in handed_in if any(g.release in corrected for g in s.record.gradings)]
+    book.hold_again([submission.student for submission in concerned], {Cause.OLD_TESTS})

@@ -49,7 +49,9 @@ def file_attempts(
     causes = []
     if not (receipt.laid_out and _top(folder)):
         causes = _lay_out(folder, folder / COLLECTED / receipt.current, notebooks)
-        receipt = replace(receipt, laid_out=fingerprint(submitted_files(folder)))
+        work = fingerprint(submitted_files(folder))
+        attempt = {receipt.current: replace(receipt.latest, laid_out=work)}
+        receipt = Receipt(receipt.attempts | attempt, receipt.current, work)
         receipt.write(folder)
     if not any(folder.glob("*.ipynb")):
         (folder / PLACEHOLDER).mkdir()  # an empty folder is no part of the work

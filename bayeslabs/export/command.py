@@ -101,7 +101,8 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
     # Moodle drops a byte-order mark, but Canvas may take it for part of the first heading.
     write_csv(to, filled.rows, "utf-8" if sheet.system == "canvas" else "utf-8-sig")
     handed_in = [entry for entry in found.values() if entry.hand_ins]
-    graded = {e.work.student: e.work for e in handed_in if e.work and e.total is not None}
+    going_back = [entry for entry in handed_in if entry.person.id not in filled.withheld]
+    graded = {e.work.student: e.work for e in going_back if e.work and e.total is not None}
     archive, pages = to.with_name(f"{to.stem}-feedback.zip"), write_feedback(book, graded)
     returned = write_feedback_zip(archive, book, roster, sheet, listed, pages)
     counts = _counts(filled, listed, handed_in)

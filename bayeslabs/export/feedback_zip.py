@@ -45,11 +45,11 @@ def write_feedback_zip(
             elif rest := _without_an_upload(sheet, owners[hand_in], prefixes):
                 notes.append(f"{hand_in}: unless they are a group in Canvas, send {rest} {folder}.")
     partial.replace(path)
-    return [f"Wrote {path}, with feedback on {returned}. Upload it after the marks.", *notes]
+    return [f"Wrote {path}, with feedback on {returned} hand-ins. Upload it last.", *notes]
 
 
 def _prefixes(sheet: Sheet, owners: list[Line], receipts: Iterable[Receipt]) -> list[str]:
-    if sheet.system == "moodle" and "group" not in sheet.columns:
+    if sheet.system == "moodle" and owners and not any(line.group for line in owners):
         return list(map(_for_participant, owners))
     attempts = filter(None, (receipt.newest(sheet.system) for receipt in receipts))
     prefixes = (prefix for attempt in attempts for prefix in (attempt.prefix, *attempt.partners))

@@ -1,6 +1,7 @@
 """Filling in a Canvas gradebook or a Moodle worksheet."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from bayeslabs.export.table import number
@@ -23,6 +24,7 @@ class Filled:
     heading: str  # of the column that was filled
     done: int  # how many marks were put in
     notes: list[str]
+    withheld: Collection[str] = ()  # the people whose marks are known, but must wait
 
 
 def fill_canvas(
@@ -57,7 +59,7 @@ def fill_canvas(
         )
     order = dict.fromkeys([*first, *range(len(header))])  # Canvas goes by position
     rows = [[row[index] for index in order] for row in [header, *sheet.rows]]
-    return Filled(rows, header[marks], done, notes)
+    return Filled(rows, header[marks], done, notes, at_risk if settings.percent_per_day else ())
 
 
 def _points_possible(sheet: Sheet, names: int, marks: int) -> float:

@@ -182,7 +182,7 @@ class Desk:
                 self.book.add(edit)
             if revalues and edits != self.previewed:
                 self.previewed = edits
-                moved = movement(before, self.book.submissions())
+                moved = movement(before, self.book.submissions(), named=False)
                 raise Refused(f"{moved} Save again to go ahead.")
         self.saved = "Saved the scheme." if edits else "Nothing was changed."
         self.resume()

@@ -1,7 +1,7 @@
 """How late a hand-in was. Where its time is unknown, that is a range and not a guess."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -17,6 +17,33 @@ class Arrival:
     at: datetime | None
     collected: datetime | None  # it came no later than this
     late: bool | None  # by Canvas or Moodle; None if neither says
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When one attempt was handed in. It says nothing about a later attempt."""
+
+    attempt: str  # the one that was in when the time was given
+    at: datetime | None  # with no zone, it is on the course's clock
+    late: bool = False  # by Moodle's own due date
+
+
+def is_after_collection(timing: Timing, collected: Mapping[str, datetime | None]) -> bool:
+    """So it is the time of an upload that was not yet collected. `collected` goes by attempt."""
+    then = collected.get(timing.attempt)
+    return bool(timing.at and then and timing.at > then)
+
+
+def timings_of(
+    attempt: str, given: Sequence[Timing], collected: Mapping[str, datetime | None]
+) -> list[Timing]:
+    """Those that can be its own. A sheet that is out of date repeats an earlier attempt's time."""
+    possible = [timing for timing in given if not is_after_collection(timing, collected)]
+    names = [*collected, attempt]
+    earlier = names[: names.index(attempt)]
+    spent = [timing.at for timing in possible if timing.attempt in earlier and timing.at]
+    own = [timing for timing in possible if timing.attempt == attempt]
+    return [timing for timing in own if not (timing.at and spent) or timing.at > max(spent)]
 
 
 def seconds_late(arrival: Arrival) -> tuple[float, float]:

@@ -15,6 +15,7 @@ class Cause(StrEnum):
     SCAN_MARKED = "scan-marked"
     SHRUNK = "less-than-before"
     OLD_TESTS = "old-tests"
+    NEWER_UPLOAD = "newer-upload"
     OTHER_TIME = "other-attempt-late"
     OTHER_COPY = "other-copy"
     MIXED_UP = "mixed-up"
@@ -45,6 +46,10 @@ WORDS = {
         "A corrected test could not be applied to {question}, as {detail}.",
         "Check those marks by hand.",
     ),
+    Cause.NEWER_UPLOAD: (
+        "The sheet shows an upload at {detail}, after this work was collected.",
+        "Collect a fresh download. If its files are the same, accept these marks.",
+    ),
     Cause.OTHER_TIME: (
         "An earlier attempt counts, but the late penalty is that of the latest.",
         "Give the earlier one's time with `bayeslabs late`, or accept the penalty.",
@@ -66,7 +71,7 @@ WORDS = {
         "The code reads a file that is not here: {detail}.",
         "Ask for the file, or mark by hand.",
     ),
-    Cause.REFUSED: ("Confinement refused the code: {detail}.", "Mark that part by hand."),
+    Cause.REFUSED: ("Confinement refused the code: {detail}.", "Mark {question} by hand."),
     Cause.UNUSED_FILE: ("Marks were lost, and {detail}", "See if answers are there."),
     Cause.UNUSED_TEXT: (
         "{question} has no answer in its place, but the student wrote text elsewhere ({detail}).",
@@ -89,6 +94,7 @@ ALWAYS_HOLDS = {
     Cause.SCAN_MARKED,
     Cause.SHRUNK,
     Cause.OLD_TESTS,
+    Cause.NEWER_UPLOAD,
     Cause.OTHER_TIME,
     Cause.OTHER_COPY,
     Cause.MIXED_UP,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+from bayeslabs.model.lateness import Timing
 from bayeslabs.model.standing import Submission
 
 # Canvas and Moodle give these out for one assignment, so they say nothing about another lab.
@@ -29,15 +30,6 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Timing:
-    """When one attempt was handed in. It says nothing about a later attempt."""
-
-    attempt: str
-    at: datetime | None  # with no zone, it is on the course's clock
-    late: bool = False  # by Moodle's own due date
-
-
-@dataclass(frozen=True)
 class Place:
     """One person in one lab."""
 
@@ -53,10 +45,20 @@ class Place:
     extension: datetime | None = None
     waived: bool = False
     excused: bool = False
+    listed_before: tuple[Timing, ...] = ()  # by earlier sheets
 
     @property
     def is_excused(self) -> bool:
         return self.excused or self.exempt
+
+    @property
+    def timings(self) -> tuple[Timing, ...]:
+        """All that sheets have given, the latest last."""
+        return (*self.listed_before, self.listed) if self.listed else ()
+
+    @property
+    def is_grouped_by_hand(self) -> bool:
+        return self.group.startswith("group ") and "+" in self.group
 
     def over(self, earlier: "Place") -> "Place":
         """With its gaps filled from `earlier`."""
@@ -195,6 +197,11 @@ class Roster:
     def _participants(self) -> dict[str, list[str]]:
         places = self.places.items()
         return _index((number_in(each), who) for who, p in places for each in p.participants)
+
+
+def group_of(members: Iterable[str]) -> str:
+    """The name of a group that is made by hand."""
+    return "group " + "+".join(sorted(members))
 
 
 def number_in(participant: str) -> str:

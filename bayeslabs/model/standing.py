@@ -25,10 +25,12 @@ class Lateness:
     late: bool = False
     penalty: float = 0
     unknown: str = ""  # why the penalty cannot be worked out, with the next step
+    is_borrowed: bool = False  # the attempt's own time was not kept, so this is the latest one's
+    newer_upload: str = ""  # the time of one that a sheet shows, and that was not collected
 
 
-# What lateness costs a student with these marks.
-Charge = Callable[[str, Sequence[Mark]], Lateness]
+# What lateness costs a student with these marks, for an earlier attempt or else for the latest.
+Charge = Callable[[str, Sequence[Mark], Grading | None], Lateness]
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,12 @@ class Submission:
         return round(sum(mark.score or 0 for mark in self.marks), 6)
 
     @property
+    def after_penalty(self) -> float:
+        return round(self.so_far - self.penalty, 6)
+
+    @property
     def total(self) -> float | None:
-        return round(self.so_far - self.penalty, 6) if self.status is Status.GRADED else None
+        return self.after_penalty if self.status is Status.GRADED else None
 
     @property
     def resolution(self) -> Resolution:
@@ -113,7 +119,7 @@ def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
         return as_last_graded(lab, record, charge)
     unknown = tuple(Mark(question) for question in lab.questions(lab.latest))
     problem = Problem(Cause.FILES_GONE if record.cleared else Cause.NOT_GRADED, detail=lab.name)
-    late = charge(record.student, unknown).late
+    late = charge(record.student, unknown, None).late
     return Submission(lab.name, record, lab.latest, unknown, (problem,), late=late)
 
 
@@ -146,17 +152,28 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
     counted, rival, problems = _attempt_that_counts(lab, record)
     marks = marks_of(lab, record, counted)
-    problems += _from_old_tests(marks, is_latest=counted is record.gradings[-1])
-    lateness = charge(record.student, marks)
-    if lateness.unknown:
-        problems.append(Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown))
-    elif lateness.penalty and counted is not record.gradings[-1]:
-        problems.append(Problem(Cause.OTHER_TIME))
-    accepted = record.resolution.accepted
+    is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
+    lateness = charge(record.student, marks, timed_apart(record, counted))
+    problems += [*_from_old_tests(marks, is_latest), *_from_lateness(lateness)]
     holding = [p for p in problems if p.cause not in accepted and _holds(p, marks)]
     held_by = tuple(sorted(holding, key=lambda problem: list(Cause).index(problem.cause)))
     release, late, penalty = lab.releases[counted.release], lateness.late, lateness.penalty
     return Submission(lab.name, record, release, marks, held_by, counted, rival, late, penalty)
+
+
+def timed_apart(record: Record, counted: Grading | None) -> Grading | None:
+    """An earlier attempt that counts has its own time, unless the latest's penalty was accepted."""
+    is_earlier = counted in record.gradings[:-1]
+    return counted if is_earlier and Cause.OTHER_TIME not in record.resolution.accepted else None
+
+
+def _from_lateness(lateness: Lateness) -> Iterator[Problem]:
+    if lateness.newer_upload:
+        yield Problem(Cause.NEWER_UPLOAD, detail=lateness.newer_upload)
+    if lateness.unknown:
+        yield Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown)
+    elif lateness.penalty and lateness.is_borrowed:
+        yield Problem(Cause.OTHER_TIME)
 
 
 def _attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | None, list[Problem]]:
@@ -201,15 +218,18 @@ def _lost_unseen(mark: Mark) -> bool:
     return mark.share < 1
 
 
-def movement(before: Iterable[Submission], after: Iterable[Submission]) -> str:
+def movement(before: Iterable[Submission], after: Iterable[Submission], named: bool = True) -> str:
     """How many students a change helps and harms, by their share of the marks that are known."""
 
     def share(submission: Submission) -> float:
         known = sum(mark.question.weight for mark in submission.marks if mark.score is not None)
-        return round((submission.so_far - submission.penalty) / (known or 1), 6)
+        return round(submission.after_penalty / (known or 1), 6)
 
     was = {s.student: share(s) for s in before if s.grading}
-    changes = [share(s) - was[s.student] for s in after if s.grading and s.student in was]
-    gain, lose = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
-    same = len(changes) - gain - lose
-    return f"As a share of the marks: {gain} gain, {lose} lose, {same} stay the same."
+    change = {s.student: share(s) - was[s.student] for s in after if s.grading and s.student in was}
+    gaining = [who for who in change if change[who] > 0]
+    losing = [who for who in change if change[who] < 0]
+    same = len(change) - len(gaining) - len(losing)
+    counts = f"{len(gaining)} gain, {len(losing)} lose, {same} stay the same."
+    names = f" Losing: {', '.join(losing)}." if named and losing else ""
+    return f"Graded hand-ins, by their share of the marks: {counts}{names}"

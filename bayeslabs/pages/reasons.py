@@ -36,7 +36,7 @@ def sums(submission: Submission, elsewhere: Sequence[Mark]) -> Sums:
     rows = [round(mark.score or 0, 2) for mark in submission.marks if mark not in elsewhere]
     others = round(sum(mark.score or 0 for mark in elsewhere), 2)
     penalty = round(submission.penalty, 2)
-    total = round(round(submission.so_far - submission.penalty, 6), 2)  # as `total` is exported
+    total = round(submission.after_penalty, 2)
     return Sums(others, penalty, round(total - sum(rows) - others + penalty, 2), total)
 
 

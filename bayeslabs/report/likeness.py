@@ -19,6 +19,7 @@ ORDINARY, A_FEW = 0.1, 4
 FEWEST_PHRASES = 6  # of an answer's own, for it to tell anything
 ALIKE_IN_PROSE, ALIKE_IN_CODE = 0.35, 0.6  # the overlap at which two answers are alike
 ALIKE_IF_COPIED = 0.7  # the chance that a copied answer is still alike
+WORD_FOR_WORD, FEWEST_WORD_FOR_WORD = 0.99, 3  # so many such written answers list a pair
 FALSE_ALARMS = 0.05  # the most pairs expected in a whole class of independent students
 # Honest code is often close to the solution, so most of it must be closer still.
 LIKE_THE_SOLUTION, SHARE_OF_SOLUTIONS = 0.85, 2 / 3
@@ -67,18 +68,24 @@ def similar_pairs(works: Mapping[str, Work]) -> list[Match]:
         return []
     questions = {name: reply for work in works.values() for name, reply in work.items()}
     code, prose, alike_in = np.zeros((size, size)), np.zeros((size, size)), {}
+    word_for_word = np.zeros((size, size), dtype=int)
     for name, example in questions.items():
         own = _own_phrases([work.get(name) for work in works.values()])
         enough = ALIKE_IN_CODE if example.text.is_code else ALIKE_IN_PROSE
-        alike = _overlaps(own) >= enough
-        np.fill_diagonal(alike, False)
+        overlaps = _overlaps(own)
+        np.fill_diagonal(overlaps, 0)
+        alike = overlaps >= enough
+        if not example.text.is_code:
+            word_for_word += overlaps >= WORD_FOR_WORD
         evidence = code if example.text.is_code else prose
         evidence += _log_bayes_factors(alike, np.array([bool(phrases) for phrases in own]))
         alike_in[name] = alike
     # What was shared may be the code, the written answers or both.
     log_factor = np.logaddexp.reduce([code, prose, code + prose]) - np.log(3)
     threshold = np.log(size * (size - 1) / 2 / FALSE_ALARMS)
-    listed = np.argwhere(np.triu(log_factor >= threshold))
+    # In a small class, three who copy are too many for any pair of them to stand out.
+    is_listed = (log_factor >= threshold) | (word_for_word >= FEWEST_WORD_FOR_WORD)
+    listed = np.argwhere(np.triu(is_listed))
     matches = []
     for i, j in sorted(listed, key=lambda pair: -log_factor[tuple(pair)]):
         one, other = works[students[i]], works[students[j]]

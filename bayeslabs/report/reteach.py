@@ -41,7 +41,7 @@ def topics(submissions: Sequence[Submission]) -> list[Topic]:
             topic = found.setdefault((seen.kind, seen.key), Topic(seen.kind, seen.text))
             topic.students.add(submission.student)
             topic.questions[mark.question.id] = mark.question.title
-            topic.lost += seen.lost
+            topic.lost += 0 if mark.gift else seen.lost
     return _ranked(found.values())
 
 

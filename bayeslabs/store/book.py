@@ -15,7 +15,7 @@ from nbgrader.api import Gradebook
 
 from bayeslabs import CourseError
 from bayeslabs.files import CHECKS, TIMESTAMP, digest, fingerprint, submitted_files, write_whole
-from bayeslabs.model.grading import Grading, Record, Resolution, resolution_of
+from bayeslabs.model.grading import Grading, Record, Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.release import Gift, Lab, PointEdit, Release
@@ -167,7 +167,6 @@ class Book:
     def keep_gradings(self, gradings: Mapping[str, Grading]) -> None:
         """By student. Each replaces any earlier grading of the same work, and its notebooks."""
         earlier = self.ledger.read(Grading, self.name, gradings)
-        resolutions = self.ledger.read(Resolution, self.name, gradings)
         released = {key for release in self.releases.values() for key in release.files.values()}
         for student, new in gradings.items():
             old = next((each for each in earlier[student] if each.work == new.work), new)
@@ -176,14 +175,16 @@ class Book:
             notebooks = {key for name, key in both if name.endswith(".ipynb")}
             if replaced := notebooks - released - set(kept.files.values()):
                 self.ledger.discard(replaced)
-            made = resolution_of(new.work, resolutions[student])
-            self.hold_again(student, made, kept.spread_since(old))
+            if spread := kept.spread_since(old):
+                self.hold_again([student], spread)
             self.add(kept, student, slot=kept.work)
 
-    def hold_again(self, student: str, made: Resolution, causes: set[Cause]) -> None:
+    def hold_again(self, students: Collection[str], causes: set[Cause]) -> None:
         """An acceptance does not cover what has been found or corrected since."""
-        if made.accepted & causes:
-            self.add(replace(made, accepted=made.accepted - causes), student)
+        for student, resolutions in self.ledger.read(Resolution, self.name, students).items():
+            for made in {resolution.work: resolution for resolution in resolutions}.values():
+                if made.accepted & causes:
+                    self.add(replace(made, accepted=made.accepted - causes), student)
 
     @contextmanager
     def changing(

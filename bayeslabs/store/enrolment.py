@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import starmap
@@ -12,7 +12,9 @@ from sqlalchemy import select
 
 from bayeslabs import printable
 from bayeslabs.files import digest
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place, Roster, Timing, number_in
+from bayeslabs.model.lateness import Timing
+from bayeslabs.model.problem import Cause
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place, Roster, number_in
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
@@ -69,7 +71,7 @@ def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
         place = places.get(who, Place())
         if earlier != who and earlier in places and IS_FOR_ONE_LAB(earlier):
             place = place.over(places.pop(earlier))
-        if line.group not in (None, place.group):
+        if line.group not in (None, place.group) and (line.group or not place.is_grouped_by_hand):
             place = replace(place, group=line.group or "", filed=(), chosen="")
         if line.participant:
             numbers = tuple(dict.fromkeys([*place.participants, line.participant]))
@@ -122,12 +124,7 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
     receipt_of = receipt_reader(book.course, book.ledger, book.name)
     receipts = {hand_in: receipt_of(hand_in) for hand_in in book.students()}
     lines = dict(zip(listed, sheet.lines, strict=True))
-    places = {who: Place(ln.name, (ln.participant,), ln.group or "") for who, ln in lines.items()}
-    this_sheet = Roster({}, places)
-
-    def senders(attempt: Attempt) -> set[str]:
-        return set().union(*starmap(this_sheet.behind_moodle, attempt.moodle_senders))
-
+    senders = _senders_by(lines)
     from_moodle = [a for each in receipts.values() for a in each.attempts.values() if a.number]
     if sheet.system == "moodle" and from_moodle and not any(map(senders, from_moodle)):
         raise sheet.fault(
@@ -135,7 +132,7 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
             "assignment? If it is a resit's, collect that download first. If they handed in as "
             "groups, it needs its Group column."
         )
-    changed, hand_ins = {}, roster.hand_ins(receipts)
+    changed, with_new_times, hand_ins = {}, [], roster.hand_ins(receipts)
     for who, line in lines.items():
         hand_in = hand_ins.get(who, [""])[0]
         receipt = receipts.get(hand_in, Receipt())
@@ -143,8 +140,18 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
         if is_for_it and (line.handed_in or line.late):
             folder = book.course.folder("submitted", book.name, hand_in or who)
             timing = Timing(attempt_of(folder, receipt), line.handed_in, line.late)
-            changed[who] = replace(roster.place(who), listed=timing)
+            before = tuple(each for each in roster.place(who).timings if each != timing)
+            with_new_times += [] if timing in roster.place(who).timings else [hand_in]
+            changed[who] = replace(roster.place(who), listed=timing, listed_before=before)
+    book.hold_again(with_new_times, {Cause.NEWER_UPLOAD})
     return roster.with_places(changed)
+
+
+def _senders_by(lines: Mapping[str, Line]) -> Callable[[Attempt], set[str]]:
+    """Who made an attempt, going by this worksheet alone."""
+    places = {who: Place(ln.name, (ln.participant,), ln.group or "") for who, ln in lines.items()}
+    whose = Roster({}, places).behind_moodle
+    return lambda attempt: set().union(*starmap(whose, attempt.moodle_senders))
 
 
 def record_names(gradebook: Gradebook, names: Mapping[str, str], overwrite: bool = False) -> None:

@@ -26,6 +26,7 @@ from bayeslabs.store.rows import Rows
 KEPT = " and its marks are kept."  # how it said that an earlier attempt was on show
 # A marker who resolved a submission then cannot have been told of these.
 UNKNOWN_THEN = {Cause.MISSING_PACKAGE, Cause.MISSING_FILE, Cause.REFUSED, Cause.DISAGREES}
+UNKNOWN_THEN |= {Cause.NEWER_UPLOAD}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 
@@ -17,13 +17,21 @@ from sqlalchemy import select
 
 from bayeslabs import CourseError
 from bayeslabs.files import TIMESTAMP
-from bayeslabs.model.lateness import Arrival, per_day, seconds_late
+from bayeslabs.model.grading import Grading
+from bayeslabs.model.lateness import (
+    Arrival,
+    Timing,
+    is_after_collection,
+    per_day,
+    seconds_late,
+    timings_of,
+)
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.roster import Place, Roster
 from bayeslabs.model.standing import Charge, Lateness
 from bayeslabs.store.course import Course, importing_from
 from bayeslabs.store.ledger import Ledger
-from bayeslabs.store.receipt import Receipt, receipt_reader
+from bayeslabs.store.receipt import Attempt, Receipt, receipt_reader
 from bayeslabs.store.rows import Rows
 from bayeslabs.store.settings import Bayeslabs
 
@@ -72,6 +80,27 @@ class Policy:
         return sum(min(max(asked(student, s, seconds) or 0, 0), s) for s in scores.values())
 
 
+@dataclass(frozen=True)
+class Timed:
+    """The attempt whose lateness is in question."""
+
+    name: str
+    attempt: Attempt
+    stamp: datetime | None  # the exchange's, in UTC
+
+
+def earlier_attempt(ledger: Ledger, receipt: Receipt, grading: Grading) -> Timed | None:
+    """None if nothing says which it was."""
+    stamp = None
+    if key := grading.files.get(TIMESTAMP):
+        with suppress(ValueError, OverflowError):
+            stamp = _timestamp_in(ledger.files([key])[key])
+    for name, attempt in receipt.attempts.items():
+        if attempt.laid_out == grading.work:
+            return Timed(name, attempt, stamp)
+    return Timed(stamp.isoformat(), Attempt(""), stamp) if stamp else None
+
+
 def charge_for(
     course: Course, ledger: Ledger, lab: str, rows: Mapping[str, Rows], roster: Roster
 ) -> Charge:
@@ -79,63 +108,96 @@ def charge_for(
     receipt_of = receipt_reader(course, ledger, lab, rows if len(rows) < 100 else None)
     zones = [policy.settings.zone] if policy.settings.zone else EVERY_ZONE
 
-    def charge(student: str, marks: Sequence[Mark]) -> Lateness:
+    def charge(student: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
         places = [roster.place(who) for who in roster.makers(student)]
-        if any(place.waived for place in places):
-            return Lateness()
         folder, receipt = course.folder("submitted", lab, student), receipt_of(student)
         own = rows.get(student) or Rows("", None, None)
+        clocks = [Clock(folder, receipt, own, places, zone) for zone in zones]
+        newer = clocks[-1].newer_upload()  # on the clock by which it is earliest
+        if any(place.waived for place in places):
+            return Lateness(newer_upload=newer)
+        found = earlier_attempt(ledger, receipt, earlier) if earlier else None
         try:
-            arrivals = [_arrival(folder, receipt, own, places, due, z, policy) for z in zones]
+            timed = found or clocks[0].latest_attempt()
+            arrivals = [clock.arrival(timed, due, policy) for clock in clocks]
         except (ValueError, OverflowError):
             return Lateness(unknown=f"{TIMESTAMP} does not hold a date. Correct it.")
         least, *_, most = sorted(bound for each in arrivals for bound in seconds_late(each))
         penalty = policy.penalty(student, marks, least)
         is_known = least == most or penalty == policy.penalty(student, marks, most)
-        unknown = "" if is_known else _next_step(lab, arrivals[0], receipt.latest.system)
-        return Lateness(policy.is_late(least), penalty, unknown)
+        unknown = "" if is_known else _next_step(lab, arrivals[0], timed.attempt.system)
+        return Lateness(policy.is_late(least), penalty, unknown, bool(earlier and not found), newer)
 
     return charge
 
 
-def _arrival(
-    folder: Path,
-    receipt: Receipt,
-    own: Rows,
-    places: Sequence[Place],
-    due: datetime | None,
-    zone: tzinfo,
-    policy: Policy,
-) -> Arrival:
-    """A group has the latest due date of any member."""
+@dataclass(frozen=True)
+class Clock:
+    """All the times that are on record for one hand-in. Those with no zone are taken in `zone`."""
 
-    def latest(*times: datetime | None) -> datetime | None:
-        return max((t if t.tzinfo else t.replace(tzinfo=zone) for t in times if t), default=None)
+    folder: Path
+    receipt: Receipt
+    rows: Rows
+    places: Sequence[Place]  # of everyone in its group
+    zone: tzinfo
 
-    attempt, name = receipt.latest, attempt_of(folder, receipt)
-    typed = latest(*(p.typed.at for p in places if p.typed and p.typed.attempt == name))
-    stamp = read_timestamp(folder / TIMESTAMP) or own.timestamp
-    stamp = stamp and stamp.replace(tzinfo=UTC)
-    extensions = [place.extension for place in places]
-    due = latest(due and due + (own.extension or timedelta()), *extensions)
-    # Canvas does not say when, so an extension is taken to cover what it calls late.
-    is_extended = bool(own.extension or any(extensions))
-    flagged = attempt.late and not (is_extended or typed)
+    def latest_attempt(self) -> Timed:
+        stamp = read_timestamp(self.folder / TIMESTAMP) or self.rows.timestamp
+        return Timed(attempt_of(self.folder, self.receipt), self.receipt.latest, stamp)
 
-    if not (attempt.collected or policy.settings.percent_per_day):
-        # Once its folder is cleared, a penalty in nbgrader's rows is all that is left of the flag.
-        was_charged = any(row.late_submission_penalty for row in own.notebooks.values())
-        flagged |= was_charged and not (folder.exists() or stamp or is_extended)
-        return _as_in_nbgrader(due, typed or stamp, flagged)
+    def newer_upload(self) -> str:
+        listed = (timing for place in self.places for timing in self._listed(place))
+        current = (timing for timing in listed if timing.attempt == self.receipt.current)
+        newer = self._latest(*(t.at for t in current if is_after_collection(t, self._collected)))
+        return f"{newer:%Y-%m-%d %H:%M}" if newer else ""
 
-    if attempt.system != "files" and len(receipt.attempts) > 1:
-        stamp = None  # it is that of an earlier attempt
-    listed = [p.listed for p in places if p.listed and p.listed.attempt == name]
-    at = typed or latest(*(timing.at for timing in listed)) or stamp
-    late = flagged if attempt.system == "canvas" else any(t.late for t in listed) or None
-    if attempt.late and not due and typed:
-        late = True
-    return Arrival(latest(due, *(p.granted for p in places)), at, attempt.collected, late)
+    def arrival(self, timed: Timed, due: datetime | None, policy: Policy) -> Arrival:
+        """A group has the latest due date of any member."""
+        attempt, places, rows = timed.attempt, self.places, self.rows
+        given = (place.typed for place in places if place.typed)
+        typed = self._latest(*(timing.at for timing in given if timing.attempt == timed.name))
+        stamp = timed.stamp and timed.stamp.replace(tzinfo=UTC)
+        extensions = [place.extension for place in places]
+        due = self._latest(due and due + (rows.extension or timedelta()), *extensions)
+        # Canvas does not say when, so an extension is taken to cover what it calls late.
+        is_extended = bool(rows.extension or any(extensions))
+        flagged = attempt.late and not (is_extended or typed)
+
+        if not (attempt.collected or policy.settings.percent_per_day):
+            # Once its folder is cleared, a penalty in nbgrader's rows is all that is left of that.
+            was_charged = any(row.late_submission_penalty for row in rows.notebooks.values())
+            flagged |= was_charged and not (self.folder.exists() or stamp or is_extended)
+            return _as_in_nbgrader(due, typed or stamp, flagged)
+
+        if attempt.system != "files" and len(self.receipt.attempts) > 1:
+            stamp = None  # it is that of an earlier attempt
+        listed = self._from_sheets(timed)
+        at = typed or self._latest(*(timing.at for timing in listed)) or stamp
+        late = flagged if attempt.system == "canvas" else any(t.late for t in listed) or None
+        if attempt.late and not due and typed:
+            late = True
+        return Arrival(self._latest(due, *(p.granted for p in places)), at, attempt.collected, late)
+
+    def _from_sheets(self, timed: Timed) -> list[Timing]:
+        """One for each member. A typed list may be corrected, but Moodle's times only rise."""
+        found = []
+        for place in self.places:
+            own = timings_of(timed.name, self._listed(place), self._collected)
+            if timed.attempt.system == "moodle":
+                own.sort(key=lambda timing: timing.at.timestamp() if timing.at else 0)
+            found += own[-1:]
+        return found
+
+    def _listed(self, place: Place) -> list[Timing]:
+        return [replace(timing, at=self._latest(timing.at)) for timing in place.timings]
+
+    @property
+    def _collected(self) -> dict[str, datetime | None]:
+        return {name: attempt.collected for name, attempt in self.receipt.attempts.items()}
+
+    def _latest(self, *times: datetime | None) -> datetime | None:
+        known = filter(None, times)
+        return max((time.replace(tzinfo=time.tzinfo or self.zone) for time in known), default=None)
 
 
 def _as_in_nbgrader(due: datetime | None, at: datetime | None, flagged: bool) -> Arrival:
@@ -151,9 +213,10 @@ def _next_step(lab: str, arrival: Arrival, system: str) -> str:
         return f"{lab} has no due date. Set c.Bayeslabs.due."
     if arrival.at:
         return "the sheet's times have no zone. Set c.Bayeslabs.timezone."
+    typed = f"give the time with `bayeslabs late {lab} STUDENT --handed-in TIME`"
     if system == "moodle":
-        return f"give a fresh grading worksheet to `bayeslabs roster --lab {lab}`."
-    return f"give the time with `bayeslabs late {lab} STUDENT --handed-in TIME`, or --waive."
+        return f"give a fresh grading worksheet to `bayeslabs roster --lab {lab}`, or {typed}."
+    return f"{typed}, or --waive."
 
 
 def attempt_of(folder: Path, receipt: Receipt) -> str:
@@ -165,8 +228,12 @@ def attempt_of(folder: Path, receipt: Receipt) -> str:
 
 
 def read_timestamp(path: Path) -> datetime | None:
+    return _timestamp_in(path.read_bytes()) if path.is_file() else None
+
+
+def _timestamp_in(content: bytes) -> datetime | None:
     """In UTC. nbgrader alone would take the offset +0100 to be 100 seconds."""
-    if not path.is_file() or not (text := path.read_text(encoding="utf-8-sig").strip()):
+    if not (text := content.decode("utf-8-sig").strip()):
         return None
     if re.search(r" [+-]\d\d:?\d\d$", text):
         text = parse(text).astimezone(UTC).isoformat()

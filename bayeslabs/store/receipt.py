@@ -25,6 +25,7 @@ class Attempt:
     order: int = 0  # rises with time within one assignment; 0 if the download does not say
     partners: tuple[str, ...] = ()  # the prefixes of other members who handed it in too
     collected: datetime | None = None  # it was handed in no later. Format 1 did not note this
+    laid_out: str = ""  # fingerprint of its files when they were last laid out for grading
 
     @property
     def moodle_senders(self) -> list[tuple[str, str]]:

@@ -212,6 +212,8 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
         system = "moodle"
     else:
         system = "list"
+    if "group" in columns and not any(_as_typed(row[columns["group"]]) for row in rows):
+        del columns["group"]  # it says nothing
     guessed = not encoding and decoded.encoding == "cp1252"
     return Sheet(path, system, header, rows, columns, guessed)
 

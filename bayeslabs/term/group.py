@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster, group_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.term.places import change_places
@@ -23,7 +23,7 @@ def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) ->
     every = book.students()
     unowned = [who for who in named if who in every and _is_nobody(roster, who)]
     members = [who for who in named if who not in unowned] or named
-    group = "group " + "+".join(sorted(members)) if members[1:] else ""
+    group = group_of(members) if members[1:] else ""
     # Anyone else who still has that name for their group would be drawn in.
     others = [who for who, place in roster.places.items() if group and place.group == group]
     places = {who: replace(roster.place(who), group="") for who in others}

@@ -4,11 +4,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from bayeslabs import CourseError
-from bayeslabs.model.roster import Place, Roster, Timing
+from bayeslabs.model.lateness import Timing
+from bayeslabs.model.roster import Place, Roster
+from bayeslabs.model.standing import timed_apart
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from bayeslabs.store.lateness import attempt_of, due_date
-from bayeslabs.store.receipt import receipt_reader
+from bayeslabs.store.lateness import attempt_of, due_date, earlier_attempt
+from bayeslabs.store.receipt import Receipt, receipt_reader
 from bayeslabs.store.settings import Bayeslabs
 from bayeslabs.term.places import change_places
 
@@ -48,7 +50,15 @@ def _with_time(book: Book, roster: Roster, people: list[str], time: datetime) ->
         if who not in hand_ins:
             raise CourseError(f"{who} has handed in nothing. Collect the work first.")
         hand_in = hand_ins[who][0]
-        attempt = attempt_of(course.folder("submitted", lab, hand_in), receipt_of(hand_in))
+        attempt = _attempt_that_counts(book, hand_in, receipt_of(hand_in))
         for member in roster.members(who):
             places[member] = replace(roster.place(member), typed=Timing(attempt, time))
     return places
+
+
+def _attempt_that_counts(book: Book, hand_in: str, receipt: Receipt) -> str:
+    (submission,) = book.submissions([hand_in])
+    earlier = timed_apart(submission.record, submission.grading)
+    if earlier and (timed := earlier_attempt(book.ledger, receipt, earlier)):
+        return timed.name
+    return attempt_of(book.course.folder("submitted", book.name, hand_in), receipt)

@@ -41,7 +41,8 @@ def _report(book: Book, each_student: bool) -> list[str]:
         counts = Counter(entry.status for entry in entries)
         counts["late"] = sum(bool(entry.work and entry.work.late) for entry in entries)
         words = [word for word in (*Status, "missing", "excused", "late") if counts[word]]
-        lines.append(", ".join(f"{word}: {counts[word]}" for word in words).capitalize())
+        counted = ", ".join(f"{word}: {counts[word]}" for word in words)
+        lines.append(f"{counted.capitalize()} (of {len(entries)} students)")
     if each_student and submissions:
         lines += [describe(e) for e in entries if e.total is None or (e.work and e.work.late)]
     if unused := [s.student for s in submissions if not roster.owners(s.student)]:
@@ -69,6 +70,8 @@ def _next_step(book: Book, entries: list[Entry]) -> str:
         return f"bayeslabs build {lab}"
     if not counted:
         return f"bayeslabs collect {lab} DOWNLOAD"
+    if Cause.NEWER_UPLOAD in causes:
+        return f"bayeslabs collect {lab} DOWNLOAD, as the sheet shows newer work"
     if Cause.NOT_GRADED in causes:
         return f"bayeslabs grade {lab}"
     if any(each.unmarked for each in work) or causes - {Cause.TIME_UNKNOWN}:
