@@ -51,7 +51,8 @@ class Build(Stage):
 
 class Grade(Stage):
     def run(self, course: Course, lab: str) -> None:
-        from bayeslabs.grade.command import grade_class, summary
+        from bayeslabs.grade.command import grade_class
+        from bayeslabs.grade.summary import summary
 
         outcome = grade_class(course, lab, course.directory.student_id, self.converter.force)
         if outcome.needs_attention:

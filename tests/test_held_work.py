@@ -13,7 +13,7 @@ from nbconvert import HTMLExporter
 from nbformat import from_dict
 
 from bayeslabs import cli
-from bayeslabs.grade.command import summary
+from bayeslabs.grade.summary import summary
 from bayeslabs.mark.desk import Desk
 from bayeslabs.model.problem import Cause
 from bayeslabs.store.book import Book

@@ -275,7 +275,7 @@ def test_however_grading_ends_it_leaves_no_process_or_scratch_folder(course, tmp
             started = [
                 p for p in psutil.process_iter(["cwd"]) if str(scratch) in str(p.info["cwd"])
             ]
-            assert len(started) == 3  # the fork server, the student's process and its sleep
+            assert len(started) == 4  # the fork server, its copy, the student's process, its sleep
             os.killpg(grader.pid, signal.SIGINT if ending == "Ctrl+C" else signal.SIGKILL)
         grader.communicate()
     assert grader.returncode == {"finished": 0, "Ctrl+C": 130, "killed": -9}[ending]

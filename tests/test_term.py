@@ -303,7 +303,8 @@ def test_lateness_on_canvas(me):
 
     sheet = gradebook({101: "Ada", 102: "Bo"})
     assert "102 could be charged twice" in fill(me, "canvas", sheet)
-    assert filled("Tiny (41)")[1:] == ["30", ""] and set(returned()) == {"example_101_9101_"}
+    assert filled("Tiny (41)")[1:] == ["30", ""]
+    assert "example_101_9101_" in returned() and "example_LATE_102_9102_" not in returned()
     me.set(canvas_late_policy_is_off=True)
     assert "twice" not in fill(me, "canvas", sheet) and filled("Tiny (41)")[1:] == ["30", "10"]
     me.set(percent_per_day=0, line='c.LateSubmissionPlugin.penalty_method = "zero"')

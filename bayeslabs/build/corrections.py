@@ -14,12 +14,12 @@ from bayeslabs.build.strip import Stripped
 from bayeslabs.expect.judge import Judge
 from bayeslabs.files import CHECKS, digest
 from bayeslabs.judging.run import Runner
-from bayeslabs.judging.scores import score
+from bayeslabs.judging.scores import shares_in
 from bayeslabs.model.question import Question
 from bayeslabs.model.release import Release, Sheet
 from bayeslabs.model.suite import Suite
 from bayeslabs.model.weights import counterparts, present_names, reweighted
-from bayeslabs.notebooks.cells import Cell, Notebook, flags, grade_id, is_test, points
+from bayeslabs.notebooks.cells import Cell, Notebook, grade_id, is_test
 from bayeslabs.notebooks.questions import (
     data_in,
     meaning,
@@ -214,10 +214,8 @@ def _unfair(
         for cell in given["cells"]
     ]
     notebook = rebuild(given, {**given, "cells": solved}).notebook
-    tests = list(filter(is_test, notebook["cells"]))
-    for test in tests:
-        test["metadata"]["nbgrader"] = {**flags(test), "points": points(test) or 1}
     with closing(Session(dict(files), 0, limits)) as session:
         runner = Runner(session, replace(suite, solutions={}), note_new_names, files)
-        scores = score(runner.run(notebook), [])
-    return unfair | {grade_id(test) for test in tests if scores[grade_id(test)] != points(test)}
+        shares, _ = shares_in(runner.run(notebook))
+    tests = map(grade_id, filter(is_test, notebook["cells"]))
+    return unfair | {test for test in tests if shares.get(test) != 1}

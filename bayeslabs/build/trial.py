@@ -17,7 +17,7 @@ from bayeslabs.expect.judge import Judge
 from bayeslabs.judging.displays import DISPLAY_ONLY
 from bayeslabs.judging.public import public_copy
 from bayeslabs.judging.run import Runner
-from bayeslabs.judging.scores import score
+from bayeslabs.judging.scores import shares_in
 from bayeslabs.notebooks.cells import (
     Cell,
     Notebook,
@@ -89,22 +89,22 @@ def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) ->
 
     work = _answered(stripped, dict(stripped.suite.solutions))
     run = Runner(session, stripped.suite, derive, session.files).run(work)
-    unscored: list[str] = []
-    scores = score(run, unscored)
+    shares, unscored = shares_in(run)
     unusable |= {problem.question: str(problem) for problem in run.problems if problem.question}
     for cell in run.notebook["cells"]:
         name = grade_id(cell)
         errors = [output for output in cell.get("outputs", []) if output["output_type"] == "error"]
         missed = [found.message for found in run.findings.get(name, []) if found.state != "right"]
+        earned = shares.get(name, 1) * points(cell)
         # In an ordinary assignment, a cell may show an error on purpose.
         if errors and (is_test(cell) or judged_tests(stripped.suite.tests)):
             yield _stopped(stripped, cell, errors[0])
         elif is_test(cell) and exercise_key(name) in unusable:
             yield f"{where(stripped, cell)}: {unusable[exercise_key(name)]}"
-        elif is_test(cell) and (missed or scores[name] not in (None, points(cell))):
-            earned = f"the solution earns {scores[name]:g} of {points(cell):g}."
-            yield f"{where(stripped, cell)}: {' '.join([earned, *missed])}"
-    yield from [*map(str, run.problems), *unscored]
+        elif is_test(cell) and (missed or earned != points(cell)):
+            said = f"the solution earns {earned:g} of {points(cell):g}."
+            yield f"{where(stripped, cell)}: {' '.join([said, *missed])}"
+    yield from map(str, [*run.problems, *unscored])
 
 
 def _stopped(stripped: Stripped, cell: Cell, error: dict[str, Any]) -> str:
@@ -117,12 +117,11 @@ def _faults_when_blank(session: Session, stripped: Stripped, stub: str) -> Itera
     stubs = {grade_id(cell): cell["source"].replace(RAISE, stub) for cell in answers}
     suite = replace(stripped.suite, solutions={})  # with none, there is no second run
     run = Runner(session, suite, files=session.files).run(_answered(stripped, stubs))
-    unscored: list[str] = []
-    scores = score(run, unscored)
+    shares, unscored = shares_in(run)
     for test in filter(is_test, run.notebook["cells"]):
-        if earned := scores[grade_id(test)]:
+        if earned := shares.get(grade_id(test), 0) * points(test):
             yield f"{where(stripped, test)}: a blank notebook earns {earned:g} here."
-    yield from [*map(str, run.problems), *unscored]
+    yield from map(str, [*run.problems, *unscored])
 
 
 def _faults_without_displays(session: Session, stripped: Stripped) -> Iterator[str]:

@@ -49,7 +49,7 @@ def write_feedback_zip(
 
 
 def _prefixes(sheet: Sheet, owners: list[Line], receipts: Iterable[Receipt]) -> list[str]:
-    if sheet.system == "moodle" and owners and not any(line.group for line in owners):
+    if sheet.system == "moodle" and not any(line.group for line in owners):
         return list(map(_for_participant, owners))
     attempts = filter(None, (receipt.newest(sheet.system) for receipt in receipts))
     prefixes = (prefix for attempt in attempts for prefix in (attempt.prefix, *attempt.partners))

@@ -22,14 +22,14 @@ Cell = str | float | None
 
 def write_every_lab(path: Path, course: Course, labs: list[str], students: list[str]) -> None:
     """For `nbgrader export`. With no `students`, it is for everyone."""
-    ours, others = {}, list[dict[str, Cell]]()
+    built, others = {}, list[dict[str, Cell]]()
     for lab in labs:
         with Book(course, lab) as book:
             if book.is_built:
-                ours[lab] = [e for e in entries(book) if not students or _is_among(e, students)]
+                built[lab] = [e for e in entries(book) if not students or _is_among(e, students)]
             else:
                 others += _as_nbgrader_has_them(book.gradebook, lab, students)
-    write_table(path, ours, others)
+    write_table(path, built, others)
 
 
 def _is_among(entry: Entry, students: list[str]) -> bool:

@@ -50,11 +50,3 @@ def _as_nbgrader_scores(test: Cell, outputs: list[Any], most: float) -> float:
     metadata = {"nbgrader": {**flags(test), "points": most}}
     score, _ = determine_grade(from_dict({**test, "metadata": metadata, "outputs": outputs}))
     return float(score)
-
-
-def score(run: Run, attention: list[str]) -> dict[str, float | None]:
-    """The same in points, with None where a person must decide."""
-    shares, faults = shares_in(run)
-    attention += [fault.detail for fault in faults]
-    cells = {grade_id(cell): cell for cell in run.notebook["cells"]}
-    return {n: round(shares[n] * points(c), 4) if n in shares else None for n, c in cells.items()}

@@ -182,7 +182,7 @@ def _attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | N
     earlier, doubt = _earlier_rival(lab, record)
     if earlier is None or doubt is None:
         return latest, None, list(latest.problems)
-    undecided = [] if chosen else [doubt]
+    undecided = [] if chosen or doubt.cause in record.resolution.accepted else [doubt]
     by_default = earlier if doubt.cause is Cause.EARLIER_KEPT else latest
     if (chosen or by_default.work) != earlier.work:
         return latest, earlier, [*undecided, *latest.problems]

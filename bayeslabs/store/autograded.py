@@ -70,7 +70,7 @@ def show(
     for name, content in load(names).items():
         if name.removesuffix(".ipynb") in submission.release.sheets:
             marks = [m for m in submission.marks if f"{m.question.notebook}.ipynb" == name]
-            content = json.dumps(_with_marks(json.loads(content), marks), indent=1).encode() + b"\n"
+            content = json.dumps(_with_marks(json.loads(content), marks)).encode() + b"\n"
         write_whole(folder / name, content)
     write_whole(folder / RESULT, json.dumps(result, indent=1).encode() + b"\n")
     return True

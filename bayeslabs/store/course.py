@@ -2,9 +2,7 @@
 
 import glob
 import logging
-import os
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
+from nbgrader import api, dbutil
 from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde, BaseConverter, GenerateAssignment, GenerateFeedback
 from nbgrader.coursedir import CourseDirectory
@@ -25,6 +24,16 @@ from bayeslabs.files import files_under
 log = logging.getLogger("bayeslabs")
 
 GRADEBOOK_PATIENCE = 300  # seconds to wait while another program has the gradebook locked
+
+
+def _schema_version() -> str:
+    from alembic.script import ScriptDirectory  # only a new gradebook needs it
+
+    return str(ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head())
+
+
+# nbgrader's own starts the `alembic` program, which takes seconds and must be on the path.
+api.get_alembic_version = _schema_version
 
 
 @contextmanager
@@ -105,10 +114,6 @@ class Course:
         return url.get_backend_name() != "sqlite" or Path(str(url.database)).exists()
 
     def gradebook(self) -> Gradebook:
-        # nbgrader runs the `alembic` command on a new gradebook, activated environment or not.
-        scripts = sysconfig.get_path("scripts")
-        if scripts not in os.get_exec_path():
-            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
         url = self.gradebook_url()
         gradebook = Gradebook(url, self.directory.course_id)
         if self.directory.groupshared and url.get_backend_name() == "sqlite":
