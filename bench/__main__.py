@@ -12,7 +12,7 @@ from bench.parts import Bench
 
 PARTS = (
     *("lab1", "lab2", "maths", "pandas", "seaborn"),
-    *("reweight", "scale", "commands", "building", "student", "plugins", "one"),
+    *("reweight", "accept", "scale", "commands", "building", "student", "plugins", "one"),
 )
 
 

@@ -89,11 +89,9 @@ class Bench:
     def ordinary(self, name: str) -> None:
         ours = self.ours(name, self.size)
         self.beside_stock("`grade`", name, ours.seconds)
+        stock = self.stock(name, self.stock_size)
         for read in courses.marks, courses.figures:
-            found, stocks = (
-                read(ours.course, name),
-                read(self.stock(name, self.stock_size).course, name),
-            )
+            found, stocks = read(ours.course, name), read(stock.course, name)
             same = sum(found.get(key) == value for key, value in stocks.items())
             row(f"Its {read.__name__}", f"{same} of stock's {len(stocks)} are the same")
 
@@ -117,6 +115,16 @@ class Bench:
         if (course / "before.csv").read_text() == (course / "after.csv").read_text():
             raise Failed("The new weight did not reach the export.")
         self.share_of_stock("Reweighting, `build` and `export`", students, seconds)
+
+    def accept(self) -> None:
+        """Everyone has handed in a second copy, with other answers, and is held for it."""
+        for students in 5, 3 * self.size:
+            course = self.course(LAB1, students)
+            other = filled(read_notebook(notebook_in(course, "release", LAB1)), right_answers(LAB1))
+            for folder in course.glob(f"submitted/*/{LAB1}"):
+                (folder / "copy.ipynb").write_text(json.dumps(other))
+            timed(course, "bayeslabs", "grade", LAB1)
+            row(f"`accept`, {students}", timed(course, "bayeslabs", "accept", LAB1, "other-copy"))
 
     def scale(self) -> None:
         """The report compares every pair, so it is set beside the time to grade."""
@@ -168,18 +176,13 @@ class Bench:
     def plugins(self) -> None:
         """nbgrader's own commands, with our config."""
         course = self.course(LAB1, self.size)
-        self.beside_stock(
-            "`nbgrader autograde`", LAB1, timed(course, "nbgrader", "autograde", LAB1)
-        )
+        seconds = timed(course, "nbgrader", "autograde", LAB1)
+        self.beside_stock("`nbgrader autograde`", LAB1, seconds)
         ours = timed(course, "nbgrader", "generate_feedback", LAB1)
-        stock = timed(
-            self.stock(LAB1, self.stock_size).course, "nbgrader", "generate_feedback", LAB1
-        )
-        row(
-            f"`nbgrader generate_feedback`, {self.size}",
-            ours,
-            f"{stock:.1f} s for {self.stock_size}",
-        )
+        stock_course = self.stock(LAB1, self.stock_size).course
+        stock = timed(stock_course, "nbgrader", "generate_feedback", LAB1)
+        shown = f"{stock:.1f} s for {self.stock_size}"
+        row(f"`nbgrader generate_feedback`, {self.size}", ours, shown)
 
     def one(self) -> None:
         ours, stock = self.ours(LAB1, 1).seconds, self.stock(LAB1, 1).seconds

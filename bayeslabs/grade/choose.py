@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bayeslabs.grade.unpack import Unpacked
 from bayeslabs.model.problem import Cause, Problem
@@ -57,15 +58,13 @@ def choose(lab: str, releases: Sequence[Given], unpacked: Unpacked) -> Chosen:
             other = notebook["metadata"].get("bayeslabs", {}).get("lab", lab)
             holds = "is not a notebook of" if other == lab else f"holds {other!r:.60}, not"
             passed_over.append(f"{name} {holds} {lab}.")
-    best = {stem: max(own, key=lambda copy: _effort(copy, stem)) for stem, own in copies.items()}
+    best = {stem: max(copies[stem], key=partial(_effort, stem)) for stem in copies}
     fullest = max(best.values(), key=lambda copy: len(copy.answered), default=None)
     chosen = Chosen(done_on[fullest.name] if fullest else releases[-1], passed_over=passed_over)
     for stem in best.keys() & chosen.given.notebooks.keys():
         copy = best[stem]
         if done_on[copy.name] is not chosen.given:
-            copy = Copy(
-                copy.name, copy.submitted, rebuild(chosen.given.notebooks[stem], copy.submitted)
-            )
+            copy = replace(copy, rebuilt=rebuild(chosen.given.notebooks[stem], copy.submitted))
         _take(stem, copy, [other for other in copies[stem] if other.name != copy.name], chosen)
     return chosen
 
@@ -96,7 +95,7 @@ def _recognised(name: str, notebook: Notebook, given: Given) -> tuple[str, Copy]
     return (stem, Copy(name, notebook, fits[stem])) if fits[stem].likeness >= LIKE_ENOUGH else None
 
 
-def _effort(copy: Copy, stem: str) -> tuple[int, bool, bool]:
+def _effort(stem: str, copy: Copy) -> tuple[int, bool, bool]:
     """The copy with the most answers counts; among equals, the one with the lab's own name."""
     added_cells = any(is_added(cell) for cell in copy.rebuilt.notebook["cells"])
     return len(copy.answered), added_cells, copy.name == f"{stem}.ipynb"

@@ -1,8 +1,12 @@
-"""Recognising the released cells in a student's notebook, however it has been edited."""
+"""Recognising the released cells in a student's notebook, however it has been edited.
+
+A `spot` is an index among the submitted cells, and a `slot` among the released ones.
+"""
 
 import bisect
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rapidfuzz import fuzz
 
@@ -58,8 +62,8 @@ def _by_name(released: list[Cell], submitted: list[Cell]) -> dict[int, int]:
             origin[spot] = slot
 
     def same_checksum(spot: int) -> bool:
-        theirs, genuine = flags(submitted[spot]), flags(released[origin[spot]])
-        return bool(theirs.get("checksum") == genuine.get("checksum"))
+        found, original = flags(submitted[spot]), flags(released[origin[spot]])
+        return bool(found.get("checksum") == original.get("checksum"))
 
     # Another assignment may have a cell of the same name. Its checksum gives it away.
     genuine = {origin[spot] for spot in origin if same_checksum(spot)}
@@ -104,22 +108,17 @@ def _similarity(released: str, submitted: str) -> float:
 def _by_position(released: list[Cell], submitted: list[Cell], origin: dict[int, int]) -> bool:
     """Pair the lost answers with the unclaimed cells in the same gap. True if that was a guess."""
     found = set(origin.values())
-    posts = [(spot, origin[spot]) for spot in in_order(origin)]
-    posts = [(-1, -1), *posts, (len(submitted), len(released))]
+    anchors = [(spot, origin[spot]) for spot in in_order(origin)]
+    anchors = [(-1, -1), *anchors, (len(submitted), len(released))]
     uncertain = False
-    for (start, first), (end, last) in zip(posts, posts[1:], strict=False):  # noqa: RUF007
+    for (spot_above, slot_above), (spot_below, slot_below) in pairwise(anchors):
+        slots, spots = range(slot_above + 1, slot_below), range(spot_above + 1, spot_below)
+        answers = [slot for slot in slots if slot not in found and is_answer(released[slot])]
+        written = [spot for spot in spots if submitted[spot]["source"].strip()]
+        unclaimed = [spot for spot in written if spot not in origin]
         for kind in "code", "markdown":
-            lost = [
-                i
-                for i in range(first + 1, last)
-                if i not in found and is_answer(released[i]) and released[i]["cell_type"] == kind
-            ]
-            spare = [
-                i
-                for i in range(start + 1, end)
-                if i not in origin and submitted[i]["cell_type"] == kind
-                if submitted[i]["source"].strip()
-            ]
+            lost = [slot for slot in answers if released[slot]["cell_type"] == kind]
+            spare = [spot for spot in unclaimed if submitted[spot]["cell_type"] == kind]
             uncertain |= len(lost) > 1 and len(spare) not in (0, len(lost))
             origin.update(zip(spare, lost, strict=False))
     return uncertain

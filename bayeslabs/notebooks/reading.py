@@ -194,5 +194,5 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
-    whole = "".join(map(str, value)) if isinstance(value, list) else str(value)
-    return whole.encode(errors="replace").decode()
+    joined = "".join(map(str, value)) if isinstance(value, list) else str(value)
+    return joined.encode(errors="replace").decode()

@@ -76,22 +76,18 @@ class _Placing:
         self._place_own_cells()
         self._take_up_stray_answers(main)
         self._report(main)
-        cells, defined = list(self.after[-1]), set[str]()
+        cells = list(self.after[-1])
         for slot, cell in enumerate(main):
             cells += [*self.before[slot], cell, *self.after[slot]]
-        if any(is_untouched(cell) for cell in main):
-            for cell in cells:
-                # An untouched stub must not redefine a function that the student wrote elsewhere.
-                if is_untouched(cell) and functions_in(cell["source"]) & defined:
-                    cell["metadata"]["bayeslabs"]["superseded"] = True
-                elif is_added(cell) or (is_answer(cell) and not is_untouched(cell)):
-                    defined |= names_bound(cell["source"])
+        _note_superseded_stubs(cells)
         return cells
 
     def _answer(self, slot: int, copies: list[int]) -> Cell:
         stub = self.released[slot]
         untouched = ("", squeezed(stub["source"]))
-        attempts = [h for h in copies if squeezed(self.submitted[h]["source"]) not in untouched]
+        attempts = [
+            spot for spot in copies if squeezed(self.submitted[spot]["source"]) not in untouched
+        ]
         self.placed.update(set(copies) - set(attempts))
         same_id = [spot for spot in copies if self.submitted[spot].get("id") == stub.get("id")]
         home = (same_id or copies or [0])[0]
@@ -109,7 +105,7 @@ class _Placing:
     def _is_near(self, spot: int, home: int) -> bool:
         """No other question's answer lies between them."""
         origin = self.match.origin
-        between = {origin[h] for h in range(min(spot, home), max(spot, home)) if h in origin}
+        between = {origin[each] for each in range(*sorted([spot, home])) if each in origin}
         return not any(is_answer(self.released[slot]) for slot in between - {origin[home]})
 
     def _is_attempt(self, spot: int, home: int, stub: Cell, attempts: list[int]) -> bool:
@@ -119,12 +115,12 @@ class _Placing:
         if stub["cell_type"] == "code":
             wanted = names_bound(self.submitted[home]["source"])
             return wanted <= names_bound(self.submitted[spot]["source"]) or home not in attempts
-        beside = [self.match.origin.get(h) for h in (spot - 1, spot + 1)]
+        beside = [self.match.origin.get(each) for each in (spot - 1, spot + 1)]
         return not any(slot is not None and is_answer(self.released[slot]) for slot in beside)
 
     def _given(self, slot: int, copies: list[int]) -> Cell:
         original = self.released[slot]
-        same = [h for h in copies if _same_text(self.submitted[h], original)]
+        same = [spot for spot in copies if _same_text(self.submitted[spot], original)]
         first = (same or copies or [-1])[0]
         # A second copy of given code runs again where it stands, as it did for the student.
         is_code = original["cell_type"] == "code"
@@ -169,7 +165,9 @@ class _Placing:
                     self.after[slot - 1], self.after[slot] = [], above + below
             elif words := [c for c in above + below if _is_writing(c, cell)]:
                 text = "\n\n".join(c["source"] for c in words)
-                pictures = {k: v for c in words for k, v in c.get("attachments", {}).items()}
+                pictures: dict[str, Any] = {}
+                for each in words:
+                    pictures |= each.get("attachments", {})
                 main[slot] = _copy(self.released[slot], {"source": text, "attachments": pictures})
                 for beside in above, below:
                     beside[:] = [c for c in beside if c not in words]
@@ -186,6 +184,19 @@ class _Placing:
             for slot, cell in enumerate(main)
             if is_untouched(cell) and not {slot - 1, slot} & found
         ]
+
+
+def _note_superseded_stubs(cells: list[Cell]) -> None:
+    """An untouched stub must not redefine a function that the student wrote elsewhere."""
+    if not any(map(is_untouched, cells)):
+        return
+    defined: set[str] = set()
+    for cell in cells:
+        if is_untouched(cell):
+            if functions_in(cell["source"]) & defined:
+                cell["metadata"]["bayeslabs"]["superseded"] = True
+        elif is_added(cell) or is_answer(cell):
+            defined |= names_bound(cell["source"])
 
 
 def _copy(released: Cell, content: Cell, **noted: Any) -> Cell:
@@ -214,10 +225,8 @@ def _is_renumbered(submitted: Cell, released: Cell) -> bool:
     """Only the numbers differ. A student's own edit of given code would keep its checksum."""
     words = {squeezed(re.sub(r"\d+(\.\d+)?", "0", c["source"])) for c in (submitted, released)}
     checksum = flags(submitted).get("checksum")
-    is_edit = released["cell_type"] == "code" and checksum in (
-        None,
-        flags(released).get("checksum"),
-    )
+    keeps_checksum = checksum in (None, flags(released).get("checksum"))
+    is_edit = released["cell_type"] == "code" and keeps_checksum
     return len(words) == 1 and not is_edit
 
 

@@ -163,9 +163,8 @@ class Session:
                     ran = self._request(
                         source=cell.source, test=cell.test, skip=cell.skip, stop=cell.stop
                     )
-                    cell.outputs, cell.cut, cell.complained = (
-                        ran[k] for k in ("outputs", "cut", "complained")
-                    )
+                    cell.outputs, cell.cut = ran["outputs"], ran["cut"]
+                    cell.complained = ran["complained"]
                 self.done += 1
             except Fault as fault:
                 cell.fault = str(fault)
@@ -187,8 +186,8 @@ class Session:
                 dir=self.launcher.home, ignore_cleanup_errors=True
             )
             fill(Path(self.scratch.name), self.files, link=self.limits.confine)
+        folder = Path(self.scratch.name)
         try:
-            folder = Path(self.scratch.name)
             self.group, self.connection = self.launcher.start(
                 folder, self.seed, self.limits, self.values_only
             )
