@@ -109,6 +109,8 @@ def test_a_server_shares_installed_packages_but_nothing_private(limits, tmp_path
     assert outcome(fresh, f"open({str(tmp_path / 'installed.py')!r}, 'a')") == "PermissionError"
     assert outcome(fresh, f"open({str(tmp_path / 'course/answers.txt')!r})") == "PermissionError"
     assert outcome(fresh, "os.listdir('..')") == "PermissionError"
+    (tmp_path / "installed.py").rename(tmp_path / "upgraded.py")
+    assert outcome(fresh, "import upgraded; print(upgraded.VALUE)") == "3"
     assert why_unavailable.__wrapped__() == ""
     held = (
         "print('made-up-secret' in str(os.environ) + open('/proc/self/environ').read(),"

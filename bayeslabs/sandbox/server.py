@@ -48,7 +48,7 @@ def serve(channel: int, home: Path, kits: Path) -> NoReturn:
                 control.sendall(b"0")
             else:
                 limits = Limits(**request["limits"])
-                confinement = prepared(kits, *limits.private) if limits.confine else None
+                confinement = confinement_for(limits, kits)
                 if not (child := os.fork()):
                     control.close()
                     become_student(shell, channels[0], limits, confinement, **request["start"])
@@ -86,8 +86,14 @@ def copy_server(control: socket.socket, channel: int, home: Path, kits: Path) ->
     os.waitpid(go_between, 0)
 
 
+def confinement_for(limits: Limits, kits: Path) -> Confinement | None:
+    """Prepared afresh once a package is installed or removed: the formgrader keeps its server."""
+    changed = tuple(Path(entry).stat().st_mtime_ns for entry in sys.path if Path(entry).is_dir())
+    return _prepared(tuple(limits.private), kits, changed) if limits.confine else None
+
+
 @functools.lru_cache(maxsize=4)
-def prepared(kits: Path, *private: str) -> Confinement:
+def _prepared(private: tuple[str, ...], kits: Path, _changed: tuple[int, ...]) -> Confinement:
     return Confinement(private, [kits])
 
 
