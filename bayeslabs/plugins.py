@@ -93,6 +93,8 @@ class Collect(ExchangeCollect):
             self.coursedir.submitted_directory, student, self.coursedir.assignment_id
         )
         collected = self.coursedir.get_existing_timestamp(filed)
+        if Path(filed).is_dir() and not collected:  # nbgrader would delete that work, or skip this
+            return f"as their work also came another way: {student}. To take it, move {filed} away."
         replaces = self.update or self.before_duedate
         if collected and collected < record["timestamp"] and not replaces:
             return f"as it would replace earlier work: {student}. Add --update."

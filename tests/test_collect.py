@@ -229,6 +229,13 @@ def test_a_moodle_student_goes_back_to_their_first_file(desk, order):
     assert desk.answers() == {"moodle-1": "A"}
 
 
+def test_an_unzipped_download_that_is_collected_again_does_not_undo_a_later_one(desk):
+    for week, answer in ("first", "A"), ("second", "B"), ("first", "A"):
+        desk.save({f"{week}/A_1_assignsubmission_file/lab.ipynb": notebook(answer)})
+        desk.collect(week)
+    assert desk.answers() == {"moodle-1": "B"}
+
+
 def test_a_group_or_quiz_name_does_not_pass_for_a_user(desk):
     files = ["team_1_101_900_lab", "team_2_LATE_102_901_lab", "example_ada103_question_45_902_lab"]
     desk.download({f"{name}.ipynb": notebook("") for name in [*files, "di_104_903_2027_lab"]})

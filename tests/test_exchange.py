@@ -160,6 +160,9 @@ def test_collect_says_what_it_left(tiny, formgrader):
         formgrader.hand_in(student, {f"{TINY}.ipynb": tiny_lab.work(tiny)})
     assert "another account sent it: nobody" in formgrader.fails("collect")
     assert tiny.students(TINY) == ["ada"]
+    emailed = tiny_lab.submit(tiny, "ben", SCAN)
+    formgrader.hand_in("ben", {f"{TINY}.ipynb": tiny_lab.work(tiny)})
+    assert "another way: ben" in formgrader.fails("collect") and (emailed / "scan.png").exists()
     formgrader.hand_in("ada", SCAN)
     assert "earlier work: ada. Add --update" in formgrader.api.collect(TINY, update=False)["log"]
 

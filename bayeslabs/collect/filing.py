@@ -67,8 +67,8 @@ def _add(folder: Path, receipt: Receipt, files: list[File]) -> tuple[Receipt, st
     wins = not (receipt.current and rival and _is_older(attempt, rival))
     for name, known in reversed(receipt.attempts.items()):
         if known.fingerprint == attempt.fingerprint:
-            if attempt.system == "moodle" and wins and known != rival:
-                break  # the student has gone back to these files
+            if attempt.system == "moodle" and attempt.order and wins and known != rival:
+                break  # by the download's date, the student has gone back to these files
             if not (home := folder / COLLECTED / name).is_dir():
                 _staged(folder, paths).rename(home)
                 receipt = replace(receipt, current=name, laid_out="") if wins else receipt
