@@ -43,15 +43,15 @@ def stock_course(ours: Path, lab: str, folder: Path) -> Path:
     return folder
 
 
-def add_class(course: Path, released: Path, size: int) -> None:
-    """`size` submissions of a released notebook, no two alike."""
+def add_class(course: Path, released: Path, size: int, copy: str = "") -> None:
+    """`size` submissions of a released notebook, no two alike. A `copy` goes beside each."""
     lab, notebook = released.stem, read_notebook(released)
     for number in range(size):
         answers = (ordinary_answers if lab in ORDINARY else random_answers)(lab, number)
-        answers = {key: f"# {number}\n{text}" for key, text in answers.items()}
+        answers = {key: f"# {number}{copy}\n{text}" for key, text in answers.items()}
         path = notebook_in(course, f"submitted/s{number:04}", lab)
-        path.parent.mkdir(parents=True)
-        path.write_text(json.dumps(filled(notebook, answers)))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_stem(copy or lab).write_text(json.dumps(filled(notebook, answers)))
 
 
 def double_points(course: Path, lab: str, name: str) -> None:

@@ -120,9 +120,7 @@ class Bench:
         """Everyone has handed in a second copy, with other answers, and is held for it."""
         for students in 5, 3 * self.size:
             course = self.course(LAB1, students)
-            other = filled(read_notebook(notebook_in(course, "release", LAB1)), right_answers(LAB1))
-            for folder in course.glob(f"submitted/*/{LAB1}"):
-                (folder / "copy.ipynb").write_text(json.dumps(other))
+            courses.add_class(course, notebook_in(course, "release", LAB1), students, copy="draft")
             timed(course, "bayeslabs", "grade", LAB1)
             row(f"`accept`, {students}", timed(course, "bayeslabs", "accept", LAB1, "other-copy"))
 
