@@ -303,7 +303,13 @@ def test_another_written_question_in_the_same_cell_leaves_earlier_work_its_schem
     edit(marked, "why", "Names the operation.", "Picks the last.")
     edit(marked, "why", "Gives a reason for it.", "Uses units.")
     assert "keeps its own scheme for why" in rebuild(marked)
-    assert marks(marked)["ben"].marks[1].question.scheme == scheme
+    edit(marked, "how-question", "Explain", "Now explain")
+    rebuild(marked)
+    edit(marked, "how", "Names the operation.", "Picks the last.")
+    edit(marked, "how", "Gives a reason for it.", "Uses units.")
+    rebuild(marked)
+    _, why, _, how = marks(marked)["ben"].marks
+    assert why.question.scheme == scheme and how.question.scheme[1].text == "Uses units."
 
 
 def test_build_says_when_it_scales_a_scheme(tiny, caplog):

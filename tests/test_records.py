@@ -20,8 +20,8 @@ from nbgrader.apps import NbGraderAPI
 
 from bayeslabs.files import files_under
 from bayeslabs.grade.command import grade_class
+from bayeslabs.store.arrival import read_timestamp
 from bayeslabs.store.course import Course
-from bayeslabs.store.lateness import read_timestamp
 from demo.work import LAB1, bank, filled, random_answers
 from tests import support
 from tests.support import (

@@ -30,7 +30,7 @@ from bayeslabs.notebooks.questions import (
 )
 from bayeslabs.notebooks.rebuild import rebuild
 from bayeslabs.notebooks.schemes import is_rewritten, with_point_ids
-from bayeslabs.notebooks.sections import MARKS, Section, sections
+from bayeslabs.notebooks.sections import MARKS, sections
 from bayeslabs.sandbox.limits import Limits
 from bayeslabs.sandbox.session import Session
 
@@ -43,29 +43,32 @@ class Change:
 
     last: Release
     new: Release
-    # By today's id, the last test of each question that students are asked no differently.
-    last_tests: Mapping[str, str]
+    unchanged: Mapping[str, Question]  # by today's id, those of `last` that are asked as before
     today: Today
     limits: Limits | None  # None where solutions are not run, and every test is a correction
 
+    def last_test(self, question: Question) -> str | None:
+        """Of one of today's questions. None if the question itself has changed."""
+        before = self.unchanged.get(question.id)
+        return _test_of(before, self.last) if before else None
+
     def corrected_test(self, question: Question) -> str:
-        """The test of one of today's questions, if it has changed and the question has not."""
         test = _test_of(question, self.new)
-        return "" if self.last_tests.get(question.id, test) == test else test
+        return "" if self.last_test(question) in (None, test) else test
 
 
 def change_between(
     last: Release, given: Mapping[str, Notebook], new: Release, today: Today, limits: Limits | None
 ) -> Change:
     """`given` are the notebooks of `last`."""
-    last_tests = {}
+    unchanged = {}
     for name, name_now in present_names(last.asked, new.asked).items():
-        sheet = last.sheets[name]
-        before, after = _as_asked(given[name]), _as_asked(today(name_now, sheet.numbers).released)
-        for cell, test in sheet.suite.tests.items():
-            if cell in after and before.get(cell) == after[cell]:
-                last_tests[f"{name_now}/{cell}"] = meaning(test)
-    return Change(last, new, last_tests, today, limits)
+        before = _as_asked(given[name])
+        after = _as_asked(today(name_now, last.sheets[name].numbers).released)
+        for question in last.asked:
+            if question.notebook == name and before[question.cell] == after.get(question.cell):
+                unchanged[f"{name_now}/{question.cell}"] = question
+    return Change(last, new, unchanged, today, limits)
 
 
 def carried_back(
@@ -75,21 +78,20 @@ def carried_back(
     if CHECKS not in old.files:  # nbgrader takes an ordinary assignment's files from source/
         old = replace(old, files={**old.files, **data_in(change.new.files)})
     sheets, own_tests = dict(old.sheets), set[str]()
-    today, reworded = dict[str, Question](), set[str]()  # these go by the ids in `old`
+    today = dict[str, Question]()  # with the numbers of `old`, and by its ids
     for name, name_now in present_names(old.asked, change.new.asked).items():
         now = change.today(name_now, old.sheets[name].numbers)
         mended = _mended_solutions(old, name, now.suite, change)
         sheets[name], kept = _corrected(old, name, given[name], files, now, mended, change.limits)
         own_tests |= {f"{name}/{test}" for test in kept}
         today |= {q.id: q for q in questions_in({name: now.released}, {name: now.source})}
-        reworded |= {f"{name}/{cell}" for cell in _reworded(given[name], now.released)}
     updated, latest = replace(old, sheets=sheets), counterparts(old.asked, change.new.asked)
     asked, own_schemes = [], set()
     for question in reweighted(old.asked, change.last.asked, change.new.asked):
         if question.id in today:
             ids = [point.id for point in latest[question.id].scheme]
             newer = with_point_ids(today[question.id], ids)
-            if question.id in reworded and is_rewritten(question, newer):
+            if _is_another(question, newer, change.unchanged.get(latest[question.id].id)):
                 own_schemes.add(question.id)
             else:
                 question = _with_scheme(question, newer, in_own_words=bool(own_tests))
@@ -121,6 +123,11 @@ def _noting_missed_correction(question: Question, test: str, change: Change) -> 
     return replace(question, missed_correction=missed)
 
 
+def _is_another(old: Question, new: Question, unchanged: Question | None) -> bool:
+    """Its scheme was rewritten along with its words, in this build or an earlier one."""
+    return is_rewritten(old, new) and (unchanged is None or is_rewritten(old, unchanged))
+
+
 def _with_scheme(old: Question, new: Question, in_own_words: bool) -> Question:
     """With other numbers typed into the lab, today's words are not those for earlier work."""
     if not in_own_words:
@@ -130,21 +137,13 @@ def _with_scheme(old: Question, new: Question, in_own_words: bool) -> Question:
     return replace(old, scheme=tuple(scheme))
 
 
-def _wording(section: Section) -> list[str]:
-    return " ".join(MARKS.sub("", cell["source"]) for cell in section.question).split()
-
-
-def _reworded(old: Notebook, new: Notebook) -> set[str]:
-    before, after = sections(old), sections(new)
-    return {c for c in before.keys() & after.keys() if _wording(before[c]) != _wording(after[c])}
-
-
 def _as_asked(notebook: Notebook) -> dict[str, list[str]]:
     """Each question's own words, with the given code and every number in the text above it."""
     found, by_cell, above = {}, sections(notebook), list[str]()
     for cell in notebook["cells"]:
         if grade_id(cell) in by_cell:
-            found[grade_id(cell)] = [*above, *_wording(by_cell[grade_id(cell)])]
+            words = (MARKS.sub("", text["source"]) for text in by_cell[grade_id(cell)].question)
+            found[grade_id(cell)] = [*above, *" ".join(words).split()]
         elif cell["cell_type"] != "code":
             above += re.findall(r"\d+", MARKS.sub("", cell["source"]))
         else:  # given code, or a stub, which may set a number
@@ -156,7 +155,7 @@ def _mended_solutions(old: Release, name: str, today: Suite, change: Change) -> 
     """Today's solutions to unchanged questions. Where one differs, the old was at fault."""
     latest, found = counterparts(old.asked, change.new.asked), dict[str, str]()
     for question in (each for each in old.asked if each.notebook == name and each.id in latest):
-        if change.last_tests.get(latest[question.id].id) == _test_of(question, old):
+        if change.last_test(latest[question.id]) == _test_of(question, old):
             answer_cells = today.solutions.keys() & set(question.comment_cells)
             found |= {cell: today.solutions[cell] for cell in answer_cells}
     return found

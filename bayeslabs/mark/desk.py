@@ -171,7 +171,7 @@ class Desk:
 
     def save_scheme(self, form: Form) -> None:
         """If marks would move, it says so first, and saves when it is asked again."""
-        built = (q.scheme for q in self.book.lab.latest.questions if q.id == self.edited.id)
+        built = (q.scheme for q in self.book.lab.latest.questions if q.id == self.edited.present_id)
         edits = scheme_edits(self.edited, next(built, ()), form)
         worth = {point.id: point.share for point in self.edited.scheme}
         revalues = any(worth.get(e.point.id, e.point.share) != e.point.share for e in edits)

@@ -22,9 +22,10 @@ from bayeslabs.model.release import Gift, Lab, PointEdit, Release
 from bayeslabs.model.standing import Charge, Submission, as_last_graded, standing
 from bayeslabs.notebooks.cells import Notebook, join_sources
 from bayeslabs.store import autograded, formgrader, rows
+from bayeslabs.store.arrival import read_timestamp
 from bayeslabs.store.course import Course
 from bayeslabs.store.formgrader import Mirrored
-from bayeslabs.store.lateness import charge_for, read_timestamp
+from bayeslabs.store.lateness import charge_for
 from bayeslabs.store.ledger import Ledger
 from bayeslabs.store.roster import read_roster
 from bayeslabs.store.upgrade import recover_gradebook, upgrade

@@ -16,9 +16,9 @@ from bayeslabs.model.lateness import Timing
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place, Roster, number_in
 from bayeslabs.store import rows
+from bayeslabs.store.arrival import attempt_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
-from bayeslabs.store.lateness import attempt_of
 from bayeslabs.store.receipt import Attempt, Receipt, receipt_reader
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Line, Sheet

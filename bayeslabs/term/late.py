@@ -7,9 +7,10 @@ from bayeslabs import CourseError
 from bayeslabs.model.lateness import Timing
 from bayeslabs.model.roster import Place, Roster
 from bayeslabs.model.standing import timed_apart
+from bayeslabs.store.arrival import attempt_of, earlier_attempt
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
-from bayeslabs.store.lateness import attempt_of, due_date, earlier_attempt
+from bayeslabs.store.lateness import due_date
 from bayeslabs.store.receipt import Receipt, receipt_reader
 from bayeslabs.store.settings import Bayeslabs
 from bayeslabs.term.places import change_places
