@@ -326,7 +326,7 @@ def test_lists_what_is_unfinished():
         'Priors: "b" is not right yet',
         'Priors: "c" is not answered',
         'Priors: "f" could not be checked: its check cell is missing or failed',
-        'Priors: the written answer "g" is empty',
+        "Priors: the written answer is empty",
     ]
 
 
@@ -363,3 +363,11 @@ def test_pdf_typesets_ordinary_maths(formula):
 )
 def test_any_text_gives_a_pdf(pieces):
     assert "End" in typeset(render.markdown("".join(pieces)), render.markdown("End"))
+
+
+def test_a_tables_heading_is_not_left_alone_at_the_foot_of_a_page():
+    table = render.markdown("| Heading |\n|--|\n| Row |")
+    for lines in range(32, 39):
+        made = pdf.document("t", ["<p>a</p>" * lines, table], b"{}")
+        first_page = PdfReader(io.BytesIO(made)).pages[0].extract_text()
+        assert ("Heading" in first_page) == ("Row" in first_page)

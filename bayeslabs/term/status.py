@@ -57,7 +57,8 @@ def _strangers(lab: str, roster: Roster, hand_ins: list[str]) -> list[str]:
         return []
     return [
         f"Not on the roster: {some(found, 10)}. Give a fresh sheet to `bayeslabs roster --lab "
-        f"{lab}`, or say whose one is with `bayeslabs group {lab} {found[0]} STUDENT`."
+        f"{lab}`, say whose one is with `bayeslabs group {lab} {found[0]} STUDENT`, or "
+        f"if it is a visitor's, run `bayeslabs excuse {lab} {found[0]}`."
     ]
 
 

@@ -36,7 +36,7 @@ def _problems(cell: Cell, later: list[Cell], checks: dict[str, Any]) -> Iterator
         added = takewhile(_is_added_text, later)
         written = any(part["source"].replace(STUB, "").strip() for part in (cell, *added))
         if not written and flags(cell).get("points"):
-            yield f'the written answer "{key}" is empty'
+            yield "the written answer is empty"  # unlike a check's key, its key is never on show
     elif key and key not in checks:
         yield f'"{key}" could not be checked: its check cell is missing or failed'
     elif key and checks[key]["state"] in STATES:
