@@ -38,6 +38,7 @@ from labkit.checking.work import Namespace
 from labkit.diagnosing import misses
 from tests.judging import _built
 
+SETS = sorted(Path(__file__).with_name("data").glob("answers/*.toml"))
 SECONDS_AN_ENTRY = 60  # of processor time
 
 
@@ -87,7 +88,8 @@ class Branching(running.Runner):
                 if not (child := os.fork()):
                     signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_AN_ENTRY)
                     self.entry, cell["source"] = entry, entry["code"].strip("\n")
-                    misses.SECONDS *= 3 if self.is_patient and "told" in entry else 1
+                    if self.is_patient:  # with what was named before, and only with that
+                        misses.SECONDS *= 3 if "told" in entry else 0
                     break
                 os.waitpid(child, 0)
         return super()._take_step(cell)
@@ -129,10 +131,13 @@ def try_entries(root, lab, entries, earlier, results):
         print(json.dumps(runner.entry | told), file=results, flush=True)
 
 
+def entries_in(path):
+    return tomllib.loads(path.read_text(encoding="utf-8"))["answer"]
+
+
 def tried(root, path, chosen):
     """Each entry with what was said to it, after the set's first right answer to earlier ones."""
-    entries = tomllib.loads(Path(path).read_text(encoding="utf-8"))["answer"]
-    entries = [entry | {"number": number} for number, entry in enumerate(entries)]
+    entries = [entry | {"number": number} for number, entry in enumerate(entries_in(path))]
     with tempfile.TemporaryFile("a+") as results, contextlib.redirect_stdout(io.StringIO()):
         for lab in LABS:
             own = [entry for entry in entries if entry["lab"] == lab]

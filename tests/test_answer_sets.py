@@ -3,13 +3,11 @@
 import json
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
+from tests.answer_sets import SETS, entries_in
 from tests.support import REPOSITORY
-
-SETS = sorted((REPOSITORY / "tests" / "data" / "answers").glob("*.toml"))
 
 
 def faults(entry):
@@ -29,5 +27,5 @@ def test_right_answers_are_accepted_and_mistakes_are_named(built_course, path):
     command = [sys.executable, "-m", "tests.answer_sets", path, *options]
     ran = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
     entries = json.loads(ran.stdout)
-    assert len(entries) == len(tomllib.loads(path.read_text("utf-8"))["answer"]), ran.stderr
+    assert len(entries) == len(entries_in(path)), ran.stderr
     assert {entry["number"]: faults(entry) for entry in entries if faults(entry)} == {}

@@ -233,7 +233,7 @@ def test_check_in_a_students_kernel_gives_staged_hints_and_no_traceback(course):
         return output.data["text/plain"]
 
     assert said("summary_test") == "✓ Right."
-    assert "depends on your own earlier values" in said("wide_prior_test")
+    assert "depends on your own values" in said("wide_prior_test")
     assert said("f_test").startswith("✗ Not yet.\nCalling `f` stopped with `AttributeError")
     assert "1. Start from" in said("ask0") and "2." not in said("ask0").replace("3.2.", "")
     assert "2. Indent" in said("ask1") and said("ask1") == said("ask2")

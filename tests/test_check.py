@@ -58,10 +58,23 @@ def test_a_name_that_a_later_exercise_reuses_is_not_called_wrong(after):
     assert after("simple_test", RIGHT["simple_setup"], RIGHT["simple_test"])[0] == "right"
     for later in RIGHT["composite_p0"], "p0 = f2(x, 0.3, 3, 4)":
         state, text = after("simple_test", RIGHT["f2"], later)
-        assert state == "form" and "`p0` now holds a later exercise's answer" in text
+        assert state == "form" and "`p0` has a new value from later work" in text
     assert (
         after("simple_test", RIGHT["simple_test"].replace("(1 + B01)", "(2 + B01)"))[0] == "wrong"
     )
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "grid1 = np.linspace(0, 1, 100)\nfor l1 in grid1:\n    pass",
+        "l0 = 0.3; p0 = 0.836",
+    ],
+)
+def test_a_name_that_the_student_reuses_is_not_called_wrong(after, later):
+    state, text = after("simple_setup", RIGHT["simple_setup"], later)
+    assert state == "form" and "has a new value from later work" in text
+    assert after("simple_setup", RIGHT["simple_setup"], "S = x.mean()")[0] == "wrong"
 
 
 def test_an_assigned_title_is_told_to_use_set_title(after):

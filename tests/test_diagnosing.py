@@ -261,5 +261,5 @@ def test_check_does_not_blame_right_code_for_an_earlier_mistake(after):  # noqa:
         "def f(data, l0, l1):\n    return 2 * (len(data) * np.log(l0 / l1) + (l1 - l0) * sum(data))"
     )
     state, text = after("grid", right["simple_setup"], flipped, right["grid"])
-    assert state == "wrong" and "This uses `f`, which is not right yet" in text
+    assert state == "wrong" and "This rests on `f`, which is not right yet" in text
     assert "`l0`" not in text

@@ -49,7 +49,7 @@ def test_nbgraders_commands_from_release_to_fetched_feedback(course, tmp_path):
     nbgrader(student, "fetch_feedback")
     assert [submission.so_far for submission in marks(course).values()] == [33, 33]
     (page,) = (student.root / LAB1 / "feedback").rglob("*.html")
-    assert "still has its value from section 3" in page.read_text()
+    assert "as in section 3" in page.read_text()
 
 
 class Formgrader:

@@ -23,6 +23,7 @@ from labkit.checking.verdict import verdict
 from labkit.checking.work import Namespace
 
 TABLE = pd.DataFrame({"mean": [1.5, 2.5], "kind": ["bus", "tram"]}, index=["am", "pm"])
+ROWS = pd.DataFrame({"n": [1, 4, 0, 2], "kind": list("wxyz")})
 MEANS = TABLE["mean"]
 
 
@@ -103,6 +104,16 @@ CASES = {
             (TABLE.T, "nothing labelled"),
             (TABLE.assign(n=3), 'should have nothing labelled "n"'),
         ],
+    ),
+    "filtered table": (
+        lambda: expect("a").close_to(ROWS[ROWS.n > 1]),
+        [ROWS[ROWS.n > 1], ROWS[ROWS.n > 1][::-1], ROWS[ROWS.n > 1].reset_index(drop=True)],
+        [(ROWS[ROWS.n > 0], "right value"), (ROWS[:2], "right value")],
+    ),
+    "count": (
+        lambda: expect("a").close_to(3),
+        [3, [3], np.array([3.0])],
+        [((3,), "should be one number, not an object of type tuple")],
     ),
     "column": (
         lambda: expect("a['mean']").close_to(MEANS),

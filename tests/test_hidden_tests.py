@@ -4,6 +4,7 @@ import pytest
 
 from demo.work import LAB1, LAB2, LABS, bank, mistaken, right_answers
 from tests import judging
+from tests.answer_sets import SETS, entries_in
 
 MISTAKES = [
     pytest.param(lab, key, mistake, id=f"{key}-{number}")
@@ -62,9 +63,10 @@ def test_a_mistake_is_named_and_costs_marks_once(attempt, lab, key, mistake):
 
 
 @pytest.mark.parametrize("lab", LABS)
-def test_every_exercise_and_every_named_mistake_is_tried_above(attempt, lab):
+def test_every_exercise_and_every_named_mistake_is_tried_here_or_in_a_set(attempt, lab):
     listed = attempt(lab).listed
     told = {m["told"] for exercise in bank(lab).values() for m in exercise.get("mistakes", [])}
+    told |= {entry["told"] for path in SETS for entry in entries_in(path) if "told" in entry}
     assert all(len(set(bank(lab)[key]["right"])) >= 3 for key in listed)
     assert [m for some in listed.values() for m in some if not any(t in m for t in told)] == []
 
@@ -172,3 +174,19 @@ def test_check_and_grading_agree_on_intervals_to_one_decimal(attempt, prior):
     )
     for key in "prior", "posterior_summary":
         assert (made.said[key][0] == "form") == (key not in made.lost)
+
+
+@pytest.mark.parametrize(("prior", "lost"), [("9, 0.5", 2), ("180_000, 10_000", 0)])
+def test_a_normal_interval_counts_only_if_it_is_right_to_four_figures(attempt, prior, lost):
+    normal = (
+        "post_mean = alpha_post / beta_post\n"
+        "post_interval = stats.norm.interval(0.95, post_mean, alpha_post**0.5 / beta_post)"
+    )
+    made = attempt(LAB2, **edited(LAB2, "prior", "9, 0.5", prior), posterior_summary=normal)
+    assert made.lost.get("posterior_summary", 0) == lost
+    assert made.said["posterior_summary"][0] == ("wrong" if lost else "form")
+
+
+def test_a_posterior_may_be_passed_as_the_prior_for_no_further_data(attempt):
+    made = attempt(LAB2, **edited(LAB2, "convergence", "2, 2, 38, 50", "a_post, b_post, 0, 0"))
+    assert made.lost == {}

@@ -63,6 +63,22 @@ def test_a_mistake_on_top_of_another_is_named_and_charged_once(built_course):
     assert (again.mistake, again.state) == (first.mistake, "followed")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "lost"),
+    [
+        ("x_mean = np.median(x)", "np.sqrt(sum((x - x_mean) ** 2) / 29)", 1),
+        ("x_mean = average(x)", "np.sqrt(sum((x - x_mean) ** 2) / 29)", 1),
+        ("x_mean = np.median(x)", "np.sqrt(sum((x - x_mean) ** 2) / 28)", 2),
+        ("x_mean = np.median(x)", "x_mean", 2),
+    ],
+)
+def test_a_later_step_in_the_same_cell_needs_no_follows(built_course, first, second, lost):
+    cell = f"x_quartiles = np.quantile(x, np.linspace(0, 1, 5))\n{first}\nx_sd = {second}"
+    made = attempt(built_course, LAB1, answers(LAB1, summary=cell))
+    assert made.lost == {"summary": lost}
+    assert ("`x_sd` would be right if `x_mean` were" in made.messages("summary")) == (lost == 1)
+
+
 def test_the_students_own_prior_is_kept(built_course):
     """The lab's solution to 4.1 has another prior, for which these typed numbers are wrong."""
     given = answers(

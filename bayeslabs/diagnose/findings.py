@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from bayeslabs.expect.judge import Judge
-from bayeslabs.expect.parts import FunctionPart
+from bayeslabs.expect.judge import Compared, Judge
+from bayeslabs.expect.parts import FunctionPart, Part, ValuePart
 from bayeslabs.model.finding import Finding
 from bayeslabs.sandbox.session import Session
-from labkit.checking.rules import Outcome
+from labkit.checking.rules import Outcome, Rule
 from labkit.diagnosing.asking import Told, ask, worded
 
 
@@ -29,8 +29,15 @@ def diagnose_misses(
         else Outcome("right")
         for part, compared, finding in zip(judge.parts, judge.compared, findings, strict=True)
     ]
-    parts = [compared.rules for compared in judge.compared]
+    parts = list(map(_goal, judge.parts, judge.compared))
     return ask(parts, outcomes, partial(session.diagnose, stated=stated))
+
+
+def _goal(part: Part, compared: Compared) -> Sequence[Rule]:
+    """A simulation cannot be mended to the exact value, but it can to what `confirm` accepts."""
+    if isinstance(part, ValuePart) and part.confirm:
+        return [replace(part.confirming(rule), exact=rule.exact) for rule in compared.rules]
+    return compared.rules
 
 
 def with_diagnoses(findings: Sequence[Finding], diagnoses: Sequence[Told]) -> list[Finding]:

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from labkit.checking.forms import Form
-from labkit.checking.patterns import Entries, Numbers, Pattern, Rounded, portable
+from labkit.checking.patterns import Entries, Numbers, Pattern, Rounded
 from labkit.checking.plots import Bars, Curve, Line
 from labkit.checking.samples import Draws
-from labkit.checking.values import LABELLED, Plain, kind_of, label_text, plain
+from labkit.checking.values import LABELLED, Plain, kind_of, label_text, plain, renumbered
+
+ROUNDED_OFF = "{name} is rounded too far. Keep all of its digits."
+NEAR_MISS = "{name} is close, but not close enough. Did you round it, or an earlier step?"
 
 
 class Alternatives(tuple[Any, ...]):
@@ -72,48 +76,58 @@ def _sealed(answer: Any, digits: int, within: float) -> Pattern:
     options = [plain(option) for option in alternatives(answer)]
     if all(isinstance(option, np.ndarray) for option in options):
         return Numbers(digits, _seals(answer, digits, within), within)
-    return Entries.of(options, digits, within)
+    by_position = [renumbered(plain(o)) for o in alternatives(answer) if _has_row_numbers(o)]
+    return Entries.of(options + by_position, digits, within)
+
+
+def _has_row_numbers(table: Any) -> bool:
+    """Those that filtering leaves behind mean nothing, so a student may keep or reset them."""
+    is_table = type(table).__name__ == "DataFrame"
+    return is_table and table.index.name is None and table.index.dtype.kind == "i"
 
 
 def _seals(answer: Any, digits: int, within: float = 0) -> list[Any]:
     return [Numbers.seal(option, digits, within) for option in alternatives(answer)]
 
 
-def rounded(answer: Any, digits: int) -> Pattern | None:
-    """The answer to one figure too few."""
-    is_numbers = _form_of(answer).kind == "numbers"
-    return Rounded(digits - 1, _seals(answer, digits - 1)) if is_numbers else None
+def roundings(answer: Any, digits: int) -> dict[str, Pattern]:
+    """The answer rounded off to two or three figures; or anything within one figure too few."""
+    if _form_of(answer).kind != "numbers":
+        return {}
+    numbers = np.ravel(_first(answer))
+    short = [[float(f"{number:.{kept}g}") for number in numbers] for kept in (2, 3)]
+    return {
+        ROUNDED_OFF: Rounded(6, _seals(either(*short), 6)),
+        NEAR_MISS: Rounded(digits - 1, _seals(answer, digits - 1)),
+    }
 
 
-def sample(at_least: int, effective: int) -> Comparison:
+def sample(at_least: int, effective: int, strict: bool) -> Comparison:
     """The answer is a frozen SciPy distribution."""
     return Comparison(
         lambda _: Form("sample", at_least),
         lambda frozen: Draws.of(frozen, effective),
         lambda frozen: plain(frozen.rvs(at_least, random_state=0)),
+        strict=strict,
     )
 
 
-def curve(strict: bool) -> Comparison:
+def curve(digits: int, strict: bool) -> Comparison:
     """The answer is a pair of arrays, x and y."""
-
-    def pattern(points: Any, digits: int = 2) -> Pattern:
-        x, y = np.asarray(points, dtype=float)
-        probes = (len(x) * np.array([0.25, 0.4, 0.75])).astype(int)
-        return Curve(digits, _seals(y[probes], digits), at=portable(x[probes]))
 
     def example(points: Any) -> Plain:
         drawn = np.asarray(points, dtype=float).T
         return {"curves": [drawn[np.isfinite(drawn).all(axis=1)]]}
 
-    return Comparison(_plot, pattern, example, lambda points: pattern(points, 5), strict)
+    pattern, exact = partial(Curve.through, digits=digits), partial(Curve.through, digits=5)
+    return Comparison(_plot, pattern, example, exact, strict)
 
 
-def line(axis: int) -> Comparison:
+def line(axis: int, digits: int) -> Comparison:
     """The answer is where the line crosses that axis."""
     return Comparison(
         _plot,
-        lambda at: Line(3, _seals(at, 3), axis=axis),
+        lambda at: Line(digits, _seals(at, digits), axis=axis),
         lambda at: {"curves": [np.full((2, 2), _first(at))]},
         exact=lambda at: Line(6, _seals(at, 6), axis=axis),
     )

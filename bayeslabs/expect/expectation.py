@@ -24,7 +24,6 @@ from labkit.checking.work import Namespace
 
 RNG = {"seed": 20080801}  # as an argument, stands for a NumPy Generator
 SLIP = 0.5  # the share of a function's marks that a slip keeps
-ROUNDED = "{name} is close, but not close enough. Did you round it, or an earlier step?"
 
 Mistakes = dict[str, Any] | None
 Follows = Formula | list[Formula] | None
@@ -95,8 +94,8 @@ class Expectation:
         """Numbers, or a dict or table of them, to `digits` significant figures or `within` that."""
         listed = _listed(mistakes)
         has_own_figures = self.subject == name_of(self.subject) and not (callable(right) or within)
-        if has_own_figures and (nearly := comparisons.rounded(right, digits)):
-            listed.append(Mistake(ROUNDED, nearly))
+        if has_own_figures:
+            listed += _listed(comparisons.roundings(right, digits))
         otherwise = otherwise or f"`{name_of(self.subject)}` does not have the right value."
         comparison = comparisons.values(digits, within)
         self._value(comparison, right, otherwise, listed, follows, before, confirm)
@@ -168,13 +167,14 @@ class Expectation:
         follows: Follows = None,
         before: Any = None,
         confirm: str = "",
+        strict: bool = False,
         examples: Cases = (),
         unseen: Cases = (),
         returned: int | None = None,
         of: int = 1,
     ) -> None:
         """A sample from a frozen SciPy distribution; with `examples`, a function that draws one."""
-        comparison = comparisons.sample(at_least, effective)
+        comparison = comparisons.sample(at_least, effective, strict)
         listed = _listed(slips, SLIP) + _listed(mistakes)
         if examples:
             self._function(
@@ -214,19 +214,28 @@ class Expectation:
         points: Any,
         otherwise: str,
         *,
+        digits: int = 2,
         mistakes: Mistakes = None,
         follows: Follows = None,
+        confirm: str = "",
         strict: bool = False,
     ) -> None:
         """An Axes with a curve through the points (x, y); if `strict`, with no mistaken one too."""
-        self._value(comparisons.curve(strict), points, otherwise, _listed(mistakes), follows)
+        comparison, listed = comparisons.curve(digits, strict), _listed(mistakes)
+        self._value(comparison, points, otherwise, listed, follows, confirm=confirm)
 
     def shows_line(
-        self, otherwise: str, *, x: Any = None, y: Any = None, follows: Follows = None
+        self,
+        otherwise: str,
+        *,
+        x: Any = None,
+        y: Any = None,
+        digits: int = 3,
+        follows: Follows = None,
     ) -> None:
         """An Axes with a vertical line at x, or a horizontal one at y."""
         axis, place = (1, y) if x is None else (0, x)
-        self._value(comparisons.line(axis), place, otherwise, [], follows)
+        self._value(comparisons.line(axis, digits), place, otherwise, [], follows)
 
     def shows_bars(
         self,

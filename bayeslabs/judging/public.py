@@ -40,7 +40,7 @@ def _public_rules(part: Part, judge: Judge) -> tuple[list[Rule], str]:
     if isinstance(part, FunctionPart):
         return rules[: len(part.examples)], ""
     if isinstance(part, ValuePart) and part.confirm:
-        doubt = "This depends on your own earlier values, and it agrees with them."
+        doubt = "This depends on your own values, and it is right for them."
         return [part.confirming(rules[0])], doubt
     if rules[0].form.kind == "choice":
         doubt = "That is one of the options. Whether it is the right one is for grading."

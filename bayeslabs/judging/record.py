@@ -1,8 +1,9 @@
 """What the first run notes about each exercise, so that the second can repeat it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bayeslabs.expect.judge import Judge
+from bayeslabs.judging.follow_on import FollowOn, follow_ons
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,22 @@ class Exercise:
     missed: set[str] = field(default_factory=set)  # those of them that are not right
     relies_on: frozenset[str] = frozenset()  # empty if the student has not attempted it
     only_draws: bool = False  # all that it asks for is plots
+    follow_ons: list[FollowOn] = field(default_factory=list)
 
 
 def missed_variables(judge: Judge) -> set[str]:
     """An answer that follows from a wrong one has its marks, but is still not the right value."""
     judged = zip(judge.parts, judge.findings, strict=True)
     return {name for part, finding in judged if finding.state != "right" for name in part.variables}
+
+
+def costly_follow_ons(answer: str, judge: Judge) -> list[FollowOn]:
+    """Where a wrong variable may have cost the marks of a later one in the same cell.
+
+    A part that is compared with the student's own values has had its allowance already.
+    """
+    judged = zip(judge.parts, judge.findings, strict=True)
+    lost = [part for part, finding in judged if finding.state in ("wrong", "blank")]
+    at_stake = {part.variables[0] for part in lost if not part.is_formula(part.right)}
+    found = follow_ons(answer, missed_variables(judge))
+    return [replace(f, affected=f.affected & at_stake) for f in found if f.affected & at_stake]

@@ -15,7 +15,7 @@ from bayeslabs.judging.causes import given_how_it_ran, given_overwriting
 from bayeslabs.judging.flow import changed_by
 from bayeslabs.judging.given import GivenVariables
 from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests, folder_of
-from bayeslabs.judging.record import Exercise, Step, missed_variables
+from bayeslabs.judging.record import Exercise, Step, costly_follow_ons, missed_variables
 from bayeslabs.judging.reliance import Reliance
 from bayeslabs.judging.second_run import SecondRun, worth_repeating
 from bayeslabs.judging.weights import earned, has_full_marks, weighed
@@ -183,6 +183,8 @@ class Runner:
         if key in self.attempts:
             findings = given_how_it_ran(findings, self.attempts[key])
             exercise.missed = exercise.variables if self.attempts[key].fault else exercise.missed
+            if not self.attempts[key].fault:
+                exercise.follow_ons = costly_follow_ons(self.attempts[key].source, self.judge)
         if key in self.attempts or self._is_answered_in_own_cell(exercise):
             exercise.relies_on = frozenset[str]().union(*(step.relies_on for step in steps))
             if exercise.missed and self._can_diagnose(exercise):

@@ -2,6 +2,7 @@
 
 The notebook runs again, and after each exercise that is missed the lab's solution stands in for the
 variables that are wrong. Each part of a later exercise then earns the better of its two results.
+So does a later step in the same cell, which is run again with the variable above it put right.
 
 Solutions are in the student's process during this run. So all that leaves it is whether each part
 is right, or else which of the lab's listed mistakes it shows: no value, output or error.
@@ -25,14 +26,18 @@ from bayeslabs.notebooks.cells import exercise_key
 from bayeslabs.notebooks.python_source import is_typed_in
 from bayeslabs.sandbox.session import GivenUp, Session
 
-Findings = dict[str, list[Finding]]  # by the test's grade_id
+Parts = list[Finding]
+Findings = dict[str, Parts]  # by the test's grade_id
 
 
 def worth_repeating(exercises: list[Exercise], findings: Findings) -> list[Exercise]:
     """The exercises up to the last that could gain; none, if no mark could change."""
 
     def could_gain(exercise: Exercise, findings: Findings) -> bool:
-        return bool(exercise.relies_on) and not has_full_marks(findings.get(exercise.test, []))
+        own = findings.get(exercise.test, [])
+        lost = {finding.subject for finding in own if finding.earned < finding.available}
+        follows_on = any(lost & follow_on.affected for follow_on in exercise.follow_ons)
+        return bool(lost) and (bool(exercise.relies_on) or follows_on)
 
     charged = charge_once(findings)
     if not any(could_gain(exercise, charged) for exercise in exercises):
@@ -62,10 +67,8 @@ class SecondRun:
                     self._run([s for s in exercise.steps + exercise.mending if not s.is_answer])
                     continue
                 has_faulted = self._run(exercise.steps)
-                if exercise.relies_on and first and not has_faulted:
-                    self._judge(exercise)
-                    improved[exercise.test] = self._better(exercise, first)
-                    missed = missed_variables(self.judge)
+                if (exercise.relies_on or exercise.follow_ons) and first and not has_faulted:
+                    improved[exercise.test], missed = self._judge_again(exercise, first)
                 else:
                     self._run(exercise.mending)
                     missed = exercise.missed
@@ -89,6 +92,26 @@ class SecondRun:
                 self.session.run(stand_in(set(step.overwrote), self.given), test=True)
         return has_faulted
 
+    def _judge_again(self, exercise: Exercise, first: Parts) -> tuple[Parts, set[str]]:
+        """The better findings, and the variables that are still the student's own mistakes."""
+        previous, best = self.judge, first
+        self._judge(exercise)
+        missed = missed_variables(self.judge)
+        if exercise.relies_on:
+            best = _better(
+                best, self.judge, self._condition(exercise.relies_on), exercise.variables
+            )
+        for follow_on in exercise.follow_ons:
+            if follow_on.wrong not in missed:
+                continue
+            self._stand_in(exercise, {follow_on.wrong}, exercise.variables - missed)
+            if self.session.run(follow_on.rest, resume=True).fault:
+                break
+            judge = self.tests.judge(exercise.test, previous)
+            condition = self._condition(exercise.relies_on | {follow_on.wrong})
+            best = _better(best, judge, condition, follow_on.affected)
+        return best, missed
+
     def _judge(self, exercise: Exercise) -> None:
         previous = self.judge
         self.judge = self.tests.judge(exercise.test, previous)
@@ -98,38 +121,48 @@ class SecondRun:
             self.judge = max(self.judge, mended, key=lambda judge: earned(weighed(judge.findings)))
 
     def _put_right(self, exercise: Exercise, missed: set[str]) -> None:
-        solution = self.solutions.get(exercise_key(exercise.test), "")
         if missed:
-            cells = [*self.solved, (solution, exercise.variables - missed)]
-            self.session.run(stand_in(missed, cells), test=True)
-        self.solved.append((solution, exercise.variables))
+            self._stand_in(exercise, missed, exercise.variables - missed)
+        self.solved.append((self._solution(exercise), exercise.variables))
         for name in missed:
             self.judge.earlier.pop(name, None)
 
-    def _better(self, exercise: Exercise, first: list[Finding]) -> list[Finding]:
-        """Everything here is made of the lab's words and the first run's findings."""
-        wrong = sorted(exercise.relies_on - self.overwritten)
+    def _stand_in(self, exercise: Exercise, wanted: set[str], students_own: set[str]) -> None:
+        cells = [*self.solved, (self._solution(exercise), students_own)]
+        self.session.run(stand_in(wanted, cells), test=True)
+
+    def _solution(self, exercise: Exercise) -> str:
+        return self.solutions.get(exercise_key(exercise.test), "")
+
+    def _condition(self, put_right: frozenset[str]) -> str:
+        wrong = sorted(put_right - self.overwritten)
         conditions = [f"{_listed(wrong)} were right"] if wrong else []
-        if overwritten := sorted(exercise.relies_on & self.overwritten):
+        if overwritten := sorted(put_right & self.overwritten):
             conditions.append(f"{_listed(overwritten)} had not been overwritten")
-        better = []
-        for before, second in zip(first, weighed(self.judge.findings), strict=True):
-            if before.state in ("right", "followed"):
-                better.append(before)
-            elif second.state in ("right", "followed"):
-                message = f"`{before.subject}` would be right if {', and '.join(conditions)}."
-                marks = before.available
-                better.append(Finding(before.subject, "followed", marks, marks, message))
-            elif second.listed and second.earned >= before.earned:
-                better.append(replace(second, value="", error=""))
-            else:
-                better.append(before)
-        return better
+        return ", and ".join(conditions)
+
+
+def _better(first: Parts, again: Judge, condition: str, may_gain: Collection[str]) -> Parts:
+    """Everything here is made of the lab's words and the first run's findings."""
+    better = []
+    for before, second in zip(first, weighed(again.findings), strict=True):
+        if before.state in ("right", "followed") or before.subject not in may_gain:
+            better.append(before)
+        elif second.state in ("right", "followed"):
+            message = f"`{before.subject}` would be right if {condition}."
+            marks = before.available
+            better.append(Finding(before.subject, "followed", marks, marks, message))
+        elif second.listed and second.earned >= before.earned:
+            better.append(replace(second, value="", error=""))
+        else:
+            better.append(before)
+    return better
 
 
 def _is_needless(exercise: Exercise, first: list[Finding], later: list[Exercise]) -> bool:
     """A plot that cannot gain, and whose cell gives later cells nothing, need not be drawn."""
-    if not exercise.only_draws or (exercise.relies_on and not has_full_marks(first)):
+    has_an_excuse = exercise.relies_on or exercise.follow_ons
+    if not exercise.only_draws or (has_an_excuse and not has_full_marks(first)):
         return False
     answers = [step for step in exercise.steps if step.is_answer]
     others = [step for step in exercise.steps if step.is_own] + exercise.mending

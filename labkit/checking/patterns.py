@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .values import LABELLED, Plain, as_plain, kind_of, label_text
+from .values import LABELLED, Plain, as_plain, kind_of, label_text, renumbered
 
 Seal = tuple[float, list[float], str]  # a floor, shifts and a digest
 
@@ -106,6 +106,9 @@ class Entries(Pattern):
         return cls(list(outlines), [digits, seals, within])
 
     def matches(self, value: Plain) -> bool:
+        return self._matches_by_label(value) or self._matches_by_label(renumbered(value))
+
+    def _matches_by_label(self, value: Plain) -> bool:
         outline, found = _taken_apart(value)
         numbers = Numbers(*self.numbers)
         pairs = zip(self.outlines, numbers.seals, strict=True)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .patterns import Numbers, Pattern
+from .patterns import Numbers, Pattern, portable
 from .values import Plain
 
 SETTERS = {"title": "set_title", "x-axis label": "set_xlabel", "y-axis label": "set_ylabel"}
@@ -16,6 +16,12 @@ class Curve(Numbers):
     """Some curve on a plot has the sealed heights at these places."""
 
     at: list[float] = field(default_factory=list)
+
+    @classmethod
+    def through(cls, points: Any, digits: int) -> "Curve":
+        x, y = np.asarray(points, dtype=float)
+        probes = (len(x) * np.array([0.25, 0.4, 0.75])).astype(int)
+        return cls(digits, [cls.seal(y[probes], digits)], at=portable(x[probes]))
 
     def candidates(self, value: Plain) -> list[Any]:
         curves = [c for c in value["curves"] if len(c) > 2 and not _flat(c, 1) and not _flat(c, 0)]
@@ -98,6 +104,12 @@ class Labels(Pattern):
                 needs.append(f"the units in its {part}")
         listed = " and ".join(filter(None, [", ".join(needs[:-1]), *needs[-1:]]))
         said = f"still needs {listed}." if needs else ""
+        x_unit = self.units.get("x-axis label", "").casefold()
+        if (
+            x_unit not in value["x-axis label"].casefold()
+            and x_unit in value["y-axis label"].casefold()
+        ):
+            said += " They are in the y-axis label. Are the two labels swapped?"
         if assigned := [SETTERS[part] for part in missing if part in value["assigned"]]:
             said += f' Call `{assigned[0]}("...")`, with brackets. Writing `=` does not set it.'
         return said

@@ -69,7 +69,7 @@ IN_ERROR = {
         r"`\1=` is R's name for that argument, and Python's function calls it something else."
     ),
     r"unexpected keyword argument '(title|xlabel|ylabel)'": (
-        r"That call takes no `\1=`. Titles and labels go in `ax.set(...)`."
+        r"That call takes no `\1=`. Look up its arguments, or put that in `ax.set(...)`."
     ),
     r"unexpected keyword argument '(\w+)'": r"That function has no argument called `\1`.",
     r"multiple values for (?:keyword )?argument '(\w+)'": (
@@ -77,6 +77,18 @@ IN_ERROR = {
     ),
     r"\barray\(\) takes|Cannot interpret '.*' as a data type": (
         "`np.array` takes one list, in square brackets, unlike R's `c`."
+    ),
+    r"(list|tuple) expected at most 1": (
+        r"Python's `\1` is not R's. To group several values, write them with commas between."
+    ),
+    r"must be a .*number, not (array|\[|\()": (
+        "That function takes one number at a time, not a vector of them. Call it in a loop."
+    ),
+    r"cannot assign to literal": (
+        "A number stands on the left of `=`. Did you type the digit 1 for the letter l?"
+    ),
+    r"cannot assign to (expression|function call)": (
+        "A formula stands on the left of `=`, where a name is needed. Solve for that name first."
     ),
     r"missing \d+ required (?:positional )?arguments?:? (.*)": (
         r"A call leaves out an argument that the function needs: \1."
@@ -115,7 +127,8 @@ IN_ERROR = {
         "A position is past the end. Python counts from 0, so the last is one less than the length."
     ),
     r"cannot be interpreted as an integer|expected a sequence of integers|only integers, slices": (
-        "A count or a position must be a whole number: `1e5` and `n / 2` are not, to Python."
+        "A count, a position or a factorial needs a whole number, and to Python `2.0` and `1e5` "
+        "are not."
     ),
     r"has no len\(\)|not iterable|invalid index to scalar|'(int|float)' object is not subscr": (
         "One number is used where an array of them is needed."
@@ -145,6 +158,8 @@ IN_ERROR = {
 
 def explain(error: str, message: str, source: str = "") -> str:
     """A sentence that names the slip behind an exception, or nothing. `source` is its cell."""
+    if re.search(r"[=(] *\d{1,3},000\b", source):
+        return "A comma splits a number in two. Write `100_000` or `100000`, not `100,000`."
     if error in ("NameError", "SyntaxError"):
         for pattern, sentence in IN_SOURCE.items():
             if re.search(pattern, source, re.M):

@@ -127,7 +127,7 @@ class Copies(dict[str, Any]):
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
-        self.update(_tick=rehearsal.tick, _np=np, _special=special)
+        self.update(_tick=rehearsal.tick, _np=np, _special=special, _kept=[])
 
     def __missing__(self, name: str) -> Any:
         self[name] = self._copy(self.rehearsal.names[name])

@@ -140,8 +140,8 @@ def test_markers_take_turns_to_grade_mark_and_write_feedback(hub):
 def test_each_student_fetches_their_own_feedback(hub):
     ada, ben = fetched_feedback(hub.ada), fetched_feedback(hub.ben)
     assert COMMENT in ada and COMMENT in ben
-    assert "still has its value from section 3" in ben
-    assert "still has its value from section 3" not in ada
+    assert "as in section 3" in ben
+    assert "as in section 3" not in ada
 
 
 def test_any_marker_can_change_whatever_another_made(hub):

@@ -38,9 +38,26 @@ def wrong_variable(site: Site) -> Undoings:
     if site.function and isinstance(site.parent, ast.Call):
         yield "1", "{it} is the wrong argument there."
     if not site.function and isinstance(value := site.earlier.get(name), int | float | np.number):
-        said = f"{{it}} holds {value:.4g} by now, and this question needs another value there."
+        said = (
+            f"{{it}} is {value:.4g}, from earlier work. This question needs another number there."
+        )
         yield from ((written(number), said) for number in site.stated)
-        yield from ((summary, said) for summary, _ in site.summaries())
+        said = "{it} is not the quantity that belongs there: the question needs "
+        yield from ((summary, f"{said}{what}.") for summary, what in site.summaries())
+
+
+def rounded_number(site: Site) -> Undoings:
+    """A number typed in from the screen, such as 1.67 for 1 / 0.6."""
+    number = number_in(site.node)
+    if not isinstance(number, float):
+        return
+    known = [
+        float(value) for value in [*site.earlier.values(), *site.stated] if isinstance(value, Real)
+    ]
+    decimals = len(repr(number).partition(".")[2])
+    for exact in [*known, *(1 / value for value in known if value)] if decimals > 1 else ():
+        if exact != number and round(exact, decimals) == number:
+            yield repr(exact), "{it} is rounded, which loses too much."
 
 
 def wrong_number(site: Site) -> Undoings:
