@@ -367,7 +367,7 @@ def test_any_text_gives_a_pdf(pieces):
 
 def test_a_tables_heading_is_not_left_alone_at_the_foot_of_a_page():
     table = render.markdown("| Heading |\n|--|\n| Row |")
-    for lines in range(32, 39):
-        made = pdf.document("t", ["<p>a</p>" * lines, table], b"{}")
+    for lines in range(28, 42):
+        made = pdf.document("t", ["<pre>b</pre>" + "<p>a</p>" * lines, table], b"{}")
         first_page = PdfReader(io.BytesIO(made)).pages[0].extract_text()
         assert ("Heading" in first_page) == ("Row" in first_page)

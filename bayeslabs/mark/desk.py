@@ -20,7 +20,7 @@ from bayeslabs.model.release import PointEdit
 from bayeslabs.model.standing import movement
 from bayeslabs.pages import templates
 from bayeslabs.store import receipt
-from bayeslabs.store.book import Book
+from bayeslabs.store.book import Book, signature
 
 
 @dataclass
@@ -221,7 +221,7 @@ class Desk:
                 offered = [(c.resolution, c.outcome.so_far, c.outcome.total) for c in now]
                 if (choice.resolution, choice.outcome.so_far, choice.outcome.total) not in offered:
                     raise Refused("The work or its marks changed while you had it open.")
-                self.book.add(replace(choice.resolution, **self.pile.signature()), student)
+                self.book.add(replace(choice.resolution, **signature(self.pile.marker)), student)
             self.saved = "Saved your decision."
         finally:
             self.student(student)
@@ -229,7 +229,9 @@ class Desk:
     def unresolve(self) -> None:
         work = self.pile.submissions[self.on_show].resolution.work
         with self.book.changing([self.on_show]):
-            self.book.add(Resolution(work, frozenset(), **self.pile.signature()), self.on_show)
+            self.book.add(
+                Resolution(work, frozenset(), **signature(self.pile.marker)), self.on_show
+            )
         self.saved = "Saved: the decision is undone."
         self.student(self.on_show)
 

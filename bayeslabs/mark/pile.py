@@ -13,7 +13,7 @@ from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.question import Question
 from bayeslabs.model.standing import Submission
-from bayeslabs.store.book import Book, Signature, signature
+from bayeslabs.store.book import Book, signature
 
 
 class Item(NamedTuple):
@@ -131,10 +131,6 @@ class Pile:
         ]
         return saved_comments(sorted(made, key=lambda j: j.at.timestamp() if j.at else 0))
 
-    def signature(self) -> Signature:
-        signed = signature()
-        return {"by": self.marker or signed["by"], "at": signed["at"]}
-
     def store(self, shown: Mapping[Item, Seen], decide: Callable[[Judgement], Judgement]) -> int:
         """Judge the first answer and its twins. Returns how many judgements were stored.
 
@@ -152,6 +148,6 @@ class Pile:
                     raise Refused(self.submissions[item.student].cause)
                 start = self.submissions[item.student].judgement(self.seen(item).mark)
                 if (made := decide(start)) != start:
-                    self.book.add(replace(made, **self.signature()), item.student)
+                    self.book.add(replace(made, **signature(self.marker)), item.student)
                     stored += 1
         return stored

@@ -10,7 +10,7 @@ from bayeslabs import CourseError
 from bayeslabs.files import LABKIT, digest
 from bayeslabs.mark.desk import Desk
 from bayeslabs.pages import templates
-from bayeslabs.store.book import Book
+from bayeslabs.store.book import Book, signature
 from bayeslabs.store.course import Course
 
 
@@ -27,7 +27,7 @@ class Marking(AnyWidget):
         self.desk = Desk(Book(course, lab), marker)
         css = (LABKIT / "page.css").read_text(encoding="utf-8")
         css += templates.fill("pages/shared.css") + templates.fill("mark/view.css")
-        owner = digest(repr([course.root, lab, self.desk.pile.signature()["by"]]))[:16]
+        owner = digest(repr([course.root, lab, signature(marker)["by"]]))[:16]
         screen = {"number": 0, "html": self.desk.html}
         super().__init__(css=css, drafts=f"bayeslabs-{owner}", screen=screen)
         self.on_msg(self._pressed)

@@ -205,7 +205,7 @@ class Book:
             yield
             if trial:
                 return
-            shown = self._mirror(students)
+            shown = self._mirror(students) if self.is_built else []  # a roster needs no build
             self.gradebook.db.commit()
             committed = True
         finally:
@@ -311,9 +311,10 @@ class Signature(TypedDict):
     at: datetime
 
 
-def signature() -> Signature:
+def signature(name: str = "") -> Signature:
     """Who is deciding, and when."""
-    return {"by": os.environ.get("JUPYTERHUB_USER") or getpass.getuser(), "at": datetime.now(UTC)}
+    name = name or os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+    return {"by": name, "at": datetime.now(UTC)}
 
 
 def class_marks(course: Course, lab: str) -> list[Submission]:

@@ -26,17 +26,8 @@ from bayeslabs.store.sheet import Line, Sheet
 
 @contextmanager
 def editing(book: Book, students: Collection[str] | None = None) -> Iterator[Roster]:
-    """As `Book.changing`, but a lab need not be built to have a roster."""
-    if book.is_built:
-        with book.changing(students):
-            yield read_roster(book.ledger, book.name)
-        return
-    try:
-        book.ledger.lock()
+    with book.changing(students):
         yield read_roster(book.ledger, book.name)
-        book.gradebook.db.commit()
-    finally:
-        book.gradebook.db.rollback()
 
 
 def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:

@@ -26,7 +26,7 @@ def change_places(course: Course, lab: str, students: list[str], change: Change)
             write_roster(book.ledger, lab, roster)
         touched = set().union(*map(before.members, changed), *map(roster.members, changed))
         hand_ins = [one for one in every if touched & {*before.makers(one), *roster.makers(one)}]
-        with editing(book, hand_ins):  # which brings the formgrader's penalties up to date
+        with book.changing(hand_ins):  # which brings the formgrader's penalties up to date
             submissions = book.submissions(hand_ins) if hand_ins else []
     for entry in roster.entries(submissions):
         if entry.person.id in touched:
