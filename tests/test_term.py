@@ -237,6 +237,18 @@ def test_a_blank_in_a_sheets_group_column_leaves_a_pair_that_was_made_by_hand(me
     assert folder("Bo Example", 2).replace("file/", "file_/") in returned()
 
 
+def test_an_upload_that_was_never_collected_is_not_called_missing(me):
+    rows = [participant(1, "Ada Example"), participant(2, "Bo Example")]
+    me.hand_in({folder("Ada Example", 1): 3})
+    assert "Bo Example: needs attention, left empty. The sheet shows" in fill(
+        me, "moodle", worksheet(*rows)
+    )
+    assert me.final()[BO][1:3] == ["unmarked", ""]
+    rows[1][3] = "No submission"
+    fill(me, "moodle", worksheet(*rows))
+    assert me.final()[BO][1:3] == ["missing", "0"]
+
+
 def test_lateness_on_moodle(me):
     me.set(**POLICY, grace_minutes=15)
     extended = "Submitted for grading - Extension granted until: Friday, 6 March 2026, 5:00 PM"

@@ -122,7 +122,8 @@ def _fill(row: Row, column: int, entry: Entry, most: float, notes: list[str], ca
 
 
 def _left_alone(entry: Entry, why: str) -> list[str]:
-    return [f"{entry.person}: {why}. {earned(entry)}".strip()] if entry.hand_ins else []
+    has_work = entry.hand_ins or entry.cause
+    return [f"{entry.person}: {why}. {earned(entry)}".strip()] if has_work else []
 
 
 def earned(entry: Entry) -> str:

@@ -89,14 +89,17 @@ class Entry:
             return "excused"
         if self.work:
             return self.work.status
-        return "needs attention" if self.hand_ins else "missing"
+        return "needs attention" if self.cause else "missing"
 
     @property
     def cause(self) -> str:
-        if self.place.is_excused or not self.hand_ins:
+        if self.place.is_excused:
             return ""
         if self.work:
             return self.work.cause
+        if not self.hand_ins:
+            uncollected = "The sheet shows an upload that is not here. Collect a fresh download."
+            return uncollected if self.place.listed else ""
         filed = " and ".join(each.student for each in self.hand_ins)
         return f"Work was handed in as {filed}. Choose one with `bayeslabs group`."
 

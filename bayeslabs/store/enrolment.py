@@ -128,7 +128,9 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
         hand_in = hand_ins.get(who, [""])[0]
         receipt = receipts.get(hand_in, Receipt())
         is_for_it = not hand_in or sheet.system != "moodle" or who in senders(receipt.latest)
-        if is_for_it and (line.handed_in or line.late):
+        if not hand_in and sheet.shows_no_upload(line):
+            changed[who] = replace(roster.place(who), listed=None, listed_before=())
+        elif is_for_it and (line.handed_in or line.late):
             folder = book.course.folder("submitted", book.name, hand_in or who)
             timing = Timing(attempt_of(folder, receipt), line.handed_in, line.late)
             before = tuple(each for each in roster.place(who).timings if each != timing)

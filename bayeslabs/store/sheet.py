@@ -41,6 +41,7 @@ HEADINGS = {
     "graded": ["Last modified (grade)", "Zuletzt geändert (Bewertung)"],
 }
 PARTICIPANT = re.compile(r"\s*([^\W\d][^\d,;\t]*?\s?)\s*(\d+)\s*")
+UNSENT = re.compile("no submission|keine abgabe|draft|entwurf", re.IGNORECASE)
 GERMAN_MONTHS = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
 MONTHS = {
     name.casefold(): english[0]
@@ -114,6 +115,11 @@ class Sheet:
                 "could be misread. Download it again in English, or write 2027-03-01 17:00."
             )
         return notes
+
+    def shows_no_upload(self, line: Line) -> bool:
+        """Moodle also gives a time for a draft, or for an upload that was taken back."""
+        is_unsent = UNSENT.match(self.cell(line.row, "status"))
+        return "handed in" in self.columns and bool(is_unsent or not (line.handed_in or line.late))
 
     def _is_a_person(self, row: Row) -> bool:
         """Not one of Canvas's rows above the class, its test student, or a sum at the foot."""

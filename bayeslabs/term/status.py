@@ -71,7 +71,7 @@ def _next_step(book: Book, entries: list[Entry]) -> str:
         return f"bayeslabs build {lab}"
     if not counted:
         return f"bayeslabs collect {lab} DOWNLOAD"
-    if Cause.NEWER_UPLOAD in causes:
+    if Cause.NEWER_UPLOAD in causes or any(e.cause and not e.hand_ins for e in entries):
         return f"bayeslabs collect {lab} DOWNLOAD, as the sheet shows newer work"
     if Cause.NOT_GRADED in causes:
         return f"bayeslabs grade {lab}"
