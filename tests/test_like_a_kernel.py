@@ -58,6 +58,8 @@ FIGURES = [
     "import seaborn as sns; sns.displot(x=x, hue=x > 3, kde=True)",
     "kept = plt.gca(); kept.semilogy(x * 1e3); kept.grid(); kept.tick_params(labelrotation=30)",
     "kept.get_xticklabels()[2].set(color='red', size=20); kept.set_xlim(0, 8); kept.figure",
+    "plt.ylabel('λ ⌘ $x^2$', size=14, style='italic'); plt.text(0, 0, 'é', family='serif');",
+    "plt.title('$x$ a'); plt.savefig('a.pdf'); plt.savefig('a.svg'); plt.close()",
     "plt.plot(x); plt.savefig('a.png', bbox_inches='tight'); plt.ylim(0, 100)",
     "[label.get_text() for label in ax.get_xticklabels()]",
 ]
@@ -94,4 +96,4 @@ def test_outputs_match_a_real_kernels(built_course, tmp_path):
             assert comparable(session.run(cell.source).outputs) == comparable(cell.outputs), (
                 cell.source
             )
-    assert sum("image/png" in o.get("data", {}) for c in notebook.cells for o in c.outputs) == 16
+    assert sum("image/png" in o.get("data", {}) for c in notebook.cells for o in c.outputs) == 17

@@ -12,8 +12,7 @@ from bayeslabs import CourseError
 from bayeslabs.grade.choose import Given
 from bayeslabs.grade.job import Graded
 from bayeslabs.grade.setting import Setting, load_libraries
-from bayeslabs.grade.summary import Outcome
-from bayeslabs.grade.summary import summary as summary
+from bayeslabs.grade.summary import Outcome, summary
 from bayeslabs.grade.workers import in_batches
 from bayeslabs.model.problem import WORTH_RETRYING
 from bayeslabs.model.standing import Submission, movement

@@ -109,6 +109,7 @@ def end(child: int) -> None:
 def warm_shell() -> Shell:
     shell = Shell.create()  # before Matplotlib, which looks for a shell to send figures to
     importlib.import_module("bayeslabs.sandbox.figures").print_figures_quickly()
+    importlib.import_module("bayeslabs.sandbox.fonts").set_text_quickly()
     shell.run("raise NotImplementedError()", False, (), None)
     # Always, since confined code can neither read its list of fonts nor keep a new one.
     load(shell, ["matplotlib"])

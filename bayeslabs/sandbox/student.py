@@ -63,7 +63,7 @@ def become_student(
     except MemoryError:
         tell(fault="memory")
     except Exception as error:
-        tell(fault=repr(error))
+        tell(fault=f"{type(error).__name__}: {error}")
     finally:
         os._exit(0)
 
