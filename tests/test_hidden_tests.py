@@ -12,6 +12,11 @@ MISTAKES = [
     for key, exercise in bank(lab).items()
     for number, mistake in enumerate(exercise.get("mistakes", []))
 ]
+RARE = [
+    (LAB1, "summary", "x_mean = 3.3215", "close, but not close enough"),
+    (LAB1, "density_test", "B01_density = 0.0", "A likelihood came out as 0"),
+    (LAB2, "convergence", "y_draws = simulate_ppd(2, 2, 38, 50, 10_000, rng)", "holds both of"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +72,7 @@ def test_every_exercise_and_every_named_mistake_is_tried_here_or_in_a_set(attemp
     listed = attempt(lab).listed
     told = {m["told"] for exercise in bank(lab).values() for m in exercise.get("mistakes", [])}
     told |= {entry["told"] for path in SETS for entry in entries_in(path) if "told" in entry}
+    told |= {words for *_, words in RARE}
     assert all(len(set(bank(lab)[key]["right"])) >= 3 for key in listed)
     assert [m for some in listed.values() for m in some if not any(t in m for t in told)] == []
 
@@ -187,6 +193,46 @@ def test_a_normal_interval_counts_only_if_it_is_right_to_four_figures(attempt, p
     assert made.said["posterior_summary"][0] == ("wrong" if lost else "form")
 
 
-def test_a_posterior_may_be_passed_as_the_prior_for_no_further_data(attempt):
-    made = attempt(LAB2, **edited(LAB2, "convergence", "2, 2, 38, 50", "a_post, b_post, 0, 0"))
-    assert made.lost == {}
+CALL = "_, y_draws = simulate_ppd(2, 2, 38, 50, 10_000, rng)"
+TWICE = CALL.replace("2, 2", "a_post, b_post")
+
+
+@pytest.mark.parametrize(
+    ("call", "lost"),
+    [
+        (TWICE, 1),
+        (f"{CALL}\n{TWICE}", 1),
+        (f"{TWICE}\n{CALL}", 0),
+        (TWICE.replace("38, 50", "0, 0"), 0),
+        (CALL.replace("2, 2", "a, b") + "\na, b = a + 38, b + 12", 0),
+    ],
+)
+def test_data_counted_twice_cost_a_mark_only_if_they_surely_were(attempt, call, lost):
+    earlier = "a, b = 2, 2\na_post, b_post = 40, 14"
+    made = attempt(LAB2, koala_posterior=earlier, **edited(LAB2, "convergence", CALL, call))
+    assert made.lost.get("convergence", 0) == lost
+
+
+def test_a_function_that_never_updates_is_not_charged_again_for_getting_the_posterior(attempt):
+    function = (
+        "def simulate_ppd(a, b, successes, n, size, rng):\n"
+        "    theta = rng.beta(a, b, size)\n    return theta, rng.binomial(1, theta)"
+    )
+    made = attempt(LAB2, simulate_ppd=function, **edited(LAB2, "convergence", CALL, TWICE))
+    assert set(made.lost) == {"simulate_ppd"}
+
+
+@pytest.mark.parametrize("rate", [1, 200])
+def test_a_posterior_drawn_by_hand_on_a_coarse_grid_counts(attempt, rate):
+    by_hand = (
+        "sum_y = 500\nalpha_post, beta_post = alpha + 500, beta + 25\n"
+        "fig, post_ax = plt.subplots()\nt = np.linspace(0, 50, 100)\n"
+        "post_ax.plot(t, stats.gamma.pdf(t, alpha_post, scale=1 / beta_post))"
+    )
+    prior = edited(LAB2, "prior", "9, 0.5", f"{18 * rate}, {rate}")
+    assert attempt(LAB2, **prior, posterior=by_hand).lost == {}
+
+
+@pytest.mark.parametrize(("lab", "key", "code", "told"), RARE)
+def test_a_rare_mistake_is_named(attempt, lab, key, code, told):
+    assert told in attempt(lab, **{key: code}).messages(key)

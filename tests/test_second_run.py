@@ -79,6 +79,12 @@ def test_a_later_step_in_the_same_cell_needs_no_follows(built_course, first, sec
     assert ("`x_sd` would be right if `x_mean` were" in made.messages("summary")) == (lost == 1)
 
 
+def test_running_the_rest_of_a_cell_again_does_not_undo_a_correction(built_course):
+    given = answers(LAB1, simple_setup="n = len(x) - 1\nS = n * np.mean(x)\nl0, l1 = 0.6, 0.5")
+    made = attempt(built_course, LAB1, given, {"simple_setup_test": "l0, l1 = 0.5, 0.6"})
+    assert made.lost == {"simple_setup": 0.5}
+
+
 def test_the_students_own_prior_is_kept(built_course):
     """The lab's solution to 4.1 has another prior, for which these typed numbers are wrong."""
     given = answers(

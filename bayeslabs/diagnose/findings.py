@@ -41,12 +41,18 @@ def _goal(part: Part, compared: Compared) -> Sequence[Rule]:
 
 
 def with_diagnoses(findings: Sequence[Finding], diagnoses: Sequence[Told]) -> list[Finding]:
-    return [
-        replace(f, message=worded(told, f.message), named=True, mistake=told[1], value="")
-        if told and _is_lost(f)
-        else f
-        for f, told in zip(findings, diagnoses, strict=True)
-    ]
+    """Once a function's slip is known, the errors that it raises in other parts add nothing."""
+    named: dict[str, Finding] = {}
+    explained = []
+    for finding, told in zip(findings, diagnoses, strict=True):
+        if finding.error and _is_lost(finding) and (first := named.get(finding.subject)):
+            finding = replace(finding, message=first.message, named=True, mistake=first.mistake)
+        elif told and _is_lost(finding):
+            message = worded(told, finding.message)
+            finding = replace(finding, message=message, named=True, mistake=told[1], value="")
+            named[finding.subject] = finding
+        explained.append(finding)
+    return explained
 
 
 def _is_lost(finding: Finding) -> bool:

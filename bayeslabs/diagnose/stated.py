@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from bayeslabs.notebooks.cells import Cell, is_answer, ours
+from bayeslabs.notebooks.cells import Cell, is_added, is_answer
 
 MOST = 24
 NUMBER = re.compile(r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(\\?%|th\b)?")
@@ -19,7 +19,7 @@ def stated_numbers(cells: Sequence[Cell], test: Cell) -> list[float]:
     texts = [
         cell["source"]
         for cell in reversed(above)
-        if cell["cell_type"] == "markdown" and not is_answer(cell) and not ours(cell).get("own")
+        if cell["cell_type"] == "markdown" and not is_answer(cell) and not is_added(cell)
     ]
     return list(dict.fromkeys(number for text in texts for number in _numbers_in(text)))[:MOST]
 

@@ -18,7 +18,7 @@ from bayeslabs.expect.repeats import charge_once
 from bayeslabs.judging.flow import assigned_by, read_by
 from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests
 from bayeslabs.judging.record import Exercise, Step, missed_variables
-from bayeslabs.judging.stand_in import stand_in
+from bayeslabs.judging.stand_in import RESTORE, SAVE, stand_in
 from bayeslabs.judging.weights import earned, has_full_marks, weighed
 from bayeslabs.model.finding import Finding
 from bayeslabs.model.suite import Suite
@@ -101,16 +101,24 @@ class SecondRun:
             best = _better(
                 best, self.judge, self._condition(exercise.relies_on), exercise.variables
             )
-        for follow_on in exercise.follow_ons:
-            if follow_on.wrong not in missed:
-                continue
+        if exercise.follow_ons:
+            self.session.run(SAVE, test=True)
+            best = self._follow_on(exercise, missed, previous, best)
+            self.session.run(RESTORE, test=True)
+        return best, missed
+
+    def _follow_on(
+        self, exercise: Exercise, missed: set[str], previous: Judge, best: Parts
+    ) -> Parts:
+        """Put each wrong variable right in turn, and run the student's code below it again."""
+        for follow_on in (each for each in exercise.follow_ons if each.wrong in missed):
             self._stand_in(exercise, {follow_on.wrong}, exercise.variables - missed)
             if self.session.run(follow_on.rest, resume=True).fault:
                 break
             judge = self.tests.judge(exercise.test, previous)
             condition = self._condition(exercise.relies_on | {follow_on.wrong})
             best = _better(best, judge, condition, follow_on.affected)
-        return best, missed
+        return best
 
     def _judge(self, exercise: Exercise) -> None:
         previous = self.judge

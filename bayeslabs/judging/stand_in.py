@@ -15,6 +15,10 @@ for statement in statements:
         exec(statement, scope)
 student.update({name: scope[name] for name in wanted if name in scope})
 """
+SHELL = "__import__('IPython').get_ipython()"
+# Cells to put round a trial, so that the student's variables are as they were after it.
+SAVE = f"{SHELL}.meta.saved = {SHELL}.user_ns.copy()"
+RESTORE = f"{SHELL}.user_ns.update({SHELL}.meta.saved)"
 
 
 def stand_in(wanted: set[str], cells: Sequence[tuple[str, Collection[str]]]) -> str:
@@ -33,4 +37,4 @@ def stand_in(wanted: set[str], cells: Sequence[tuple[str, Collection[str]]]) -> 
     given = f"student=b.vars(shell.user_module), statements={chosen[::-1]}, wanted={sorted(wanted)}"
     # The student may have given any builtin's name to something else.
     run = f"lambda b, shell: b.exec({PROGRAM!r}, b.dict({given}))"
-    return f"({run})(__import__('builtins'), __import__('IPython').get_ipython())"
+    return f"({run})(__import__('builtins'), {SHELL})"

@@ -68,9 +68,6 @@ def noted(cell: Cell) -> dict[str, Any]:
     return dict(cell["metadata"].get("bayeslabs") or {})
 
 
-ours = noted
-
-
 def is_added(cell: Cell) -> bool:
     """The student added it."""
     return bool(noted(cell).get("own"))

@@ -25,7 +25,12 @@ class Curve(Numbers):
 
     def candidates(self, value: Plain) -> list[Any]:
         curves = [c for c in value["curves"] if len(c) > 2 and not _flat(c, 1) and not _flat(c, 0)]
-        return [np.array([_height(curve, x) for x in self.at]) for curve in curves]
+        # A density is far smoother on a log scale, so a coarse grid loses less there.
+        logs = [np.column_stack([curve[:, 0], np.log(curve[:, 1])]) for curve in curves]
+        return [*map(self._heights, curves), *np.exp(list(map(self._heights, logs)))]
+
+    def _heights(self, curve: Any) -> Any:
+        return np.array([_height(curve, x) for x in self.at])
 
 
 def _height(curve: Any, x: float) -> float:
@@ -105,10 +110,8 @@ class Labels(Pattern):
         listed = " and ".join(filter(None, [", ".join(needs[:-1]), *needs[-1:]]))
         said = f"still needs {listed}." if needs else ""
         x_unit = self.units.get("x-axis label", "").casefold()
-        if (
-            x_unit not in value["x-axis label"].casefold()
-            and x_unit in value["y-axis label"].casefold()
-        ):
+        in_x, in_y = (x_unit in value[f"{axis}-axis label"].casefold() for axis in "xy")
+        if in_y and not in_x and "x-axis label" not in missing:
             said += " They are in the y-axis label. Are the two labels swapped?"
         if assigned := [SETTERS[part] for part in missing if part in value["assigned"]]:
             said += f' Call `{assigned[0]}("...")`, with brackets. Writing `=` does not set it.'

@@ -157,14 +157,16 @@ def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
     lines = list(dict.fromkeys(outcome.message for outcome in first))[: 1 if is_function else None]
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
-    if later := list(dict.fromkeys(f"`{name}`" for name, _ in missed if name != missed[0][0])):
-        lines.append(f"Start there, and then check again for {', '.join(later)}.")
-    is_explained = is_function or any(outcome.mistake for outcome in first)
-    return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
+    has_more = any(name != missed[0][0] for name, _ in missed)
+    return "wrong", [*lines, "Start there, and then check again."] if has_more else lines
 
 
 def _variables(exercise: Exercise) -> set[str]:
     return {name for part in exercise["parts"] for name in part["variables"]}
+
+
+def _judged_fully(exercise: Exercise) -> set[str]:
+    return {name for part in exercise["parts"] if not part["doubt"] for name in part["variables"]}
 
 
 def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> list[str]:
@@ -174,7 +176,7 @@ def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> list[str]:
     later_names = set[str]().union(*map(_variables, later))
 
     def is_reused(name: str) -> bool:
-        users = [exercise for exercise in later if name in _variables(exercise)]
+        users = [exercise for exercise in later if name in _judged_fully(exercise)]
         is_elsewhere = history.is_taken_over(name, own - {name}, later_names)
         if not (users or is_elsewhere) or _is_recognised(exercises[key], name, work):
             return False
@@ -187,8 +189,7 @@ def _is_recognised(exercise: Exercise, name: str, work: Work) -> bool:
     """Whether the variable holds this exercise's right answer, or one of its listed mistakes."""
     parts = [part for part in exercise["parts"] if name in part["variables"]]
     outcomes = [apply_all(_rules(part), work) for part in parts]
-    is_known = all(outcome.state == "right" or outcome.suspects for outcome in outcomes)
-    return is_known and not any(part["doubt"] for part in parts)
+    return all(outcome.state == "right" or outcome.suspects for outcome in outcomes)
 
 
 def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdict:

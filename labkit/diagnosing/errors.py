@@ -65,8 +65,11 @@ IN_ERROR = {
     r"unexpected keyword argument '(rate|lambda_?|lam)'": (
         "SciPy and NumPy have no `rate` argument, as R has. They take `scale`, which is 1 / rate."
     ),
-    r"keyword argument '(main|xlab|ylab|col|lty|lwd|breaks|type|h|v|probs|length|by|prob)'": (
-        r"`\1=` is R's name for that argument, and Python's function calls it something else."
+    r"keyword argument '(main|xlab|ylab)'": (
+        r"`\1=` is R. In Python, write `ax.set(title=..., xlabel=..., ylabel=...)`."
+    ),
+    r"keyword argument '(col|lty|lwd|breaks|type|h|v|probs|length|by|prob)'": (
+        r"`\1=` is R's name for an argument, and Python's function does not take it."
     ),
     r"unexpected keyword argument '(title|xlabel|ylabel)'": (
         r"That call takes no `\1=`. Look up its arguments, or put that in `ax.set(...)`."
@@ -127,13 +130,14 @@ IN_ERROR = {
         "A position is past the end. Python counts from 0, so the last is one less than the length."
     ),
     r"cannot be interpreted as an integer|expected a sequence of integers|only integers, slices": (
-        "A count, a position or a factorial needs a whole number, and to Python `2.0` and `1e5` "
-        "are not."
+        "A count, a position or a factorial got a decimal number. To Python, even `2.0` is one."
     ),
     r"has no len\(\)|not iterable|invalid index to scalar|'(int|float)' object is not subscr": (
         "One number is used where an array of them is needed."
     ),
-    r"UnboundLocalError.*'(\w+)'": r"Your function uses `\1` before it has given it a value.",
+    r"UnboundLocalError.*'(\w+)'": (
+        r"Your function reaches `\1` before any line has set it, as when an `if` lacks its `else`."
+    ),
     rf"name '({NUMPY})' is not defined": r"Unlike in R, `\1` is not built in. Write `np.\1`.",
     r"name 'gamma' is not defined": "`gamma` needs its library: the function is `special.gamma`.",
     r"name '(math|scipy|numpy|pd|random|statistics)' is not": r"`\1` has not been imported.",

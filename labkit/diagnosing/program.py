@@ -31,6 +31,16 @@ def answer_cell(cells: Sequence[str], name: str) -> list[ast.stmt]:
     return []
 
 
+def bound_since(cells: Sequence[str], name: str) -> set[str]:
+    """The names that were given a value in the last cell to set `name`, or after it."""
+    names: set[str] = set()
+    for source in reversed(cells):
+        names |= all_bound(_parsed(source))
+        if name in names:
+            break
+    return names
+
+
 def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool) -> list[ast.stmt]:
     """The statements that `name` depends on. The `settled` names are taken as they stand."""
     needed, kept = {name}, []

@@ -16,7 +16,16 @@ LABELLING = {"title", "xlabel", "ylabel", "set_title", "set_xlabel", "set_ylabel
 
 
 def first_certain(miss: Miss) -> Diagnosis | None:
-    kinds = misnamed, unstored, out_of_date, broken_line, truncated, replotted, labelled_elsewhere
+    kinds = (
+        misnamed,
+        unstored,
+        indented,
+        out_of_date,
+        broken_line,
+        truncated,
+        replotted,
+        labelled_elsewhere,
+    )
     return next(filter(None, (kind(miss) for kind in kinds)), None)
 
 
@@ -42,7 +51,15 @@ def unstored(miss: Miss) -> Diagnosis | None:
             needed = program.behind(miss.name, miss.cell[:position] + stored, (), plot=False)
             if miss.is_mended_by(program.as_text(needed)):
                 said = "is worked out and shown, but never stored. Assign it with `=`."
-                return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
+                return _about(miss, said)
+    return None
+
+
+def indented(miss: Miss) -> Diagnosis | None:
+    for function in miss.cell if miss.is_absent() else []:
+        if isinstance(function, ast.FunctionDef) and miss.name in program.all_bound(function.body):
+            said = "is set only inside a function. Set it below, on a line that is not indented."
+            return _about(miss, said)
     return None
 
 
@@ -50,7 +67,7 @@ def out_of_date(miss: Miss) -> Diagnosis | None:
     is_repeatable = miss.rule.form.kind == "numbers" and not (miss.rule.arguments or miss.is_random)
     if is_repeatable and miss.texts and not miss.is_absent() and miss.is_mended_by(miss.texts):
         said = "is out of date: something that it uses was changed after it was worked out."
-        return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
+        return _about(miss, said)
     return None
 
 
@@ -70,7 +87,7 @@ def replotted(miss: Miss) -> Diagnosis | None:
     is_repeated = len(made_anew) > 1 or any(isinstance(line, ast.For) for line in made_anew)
     if is_repeated and miss.rule.form.kind == "plot" and not isinstance(miss.rule.right, Labels):
         said = "is given a new plot by each call, and keeps only the last. Pass it as `ax=`."
-        return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
+        return _about(miss, said)
     return None
 
 
@@ -80,7 +97,7 @@ def truncated(miss: Miss) -> Diagnosis | None:
     is_whole = isinstance(miss.value, np.ndarray) and miss.value.dtype.kind == "i"
     if is_filled_in and is_whole and miss.rule.form.kind == "numbers":
         said = "was made as an array of whole numbers, so any decimals stored in it are cut off."
-        return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
+        return _about(miss, said)
     return None
 
 
@@ -89,7 +106,7 @@ def simulated(miss: Miss) -> Diagnosis | None:
     is_exact = isinstance(right, Numbers) and right.digits > 3 and not right.within
     if is_exact and miss.is_random and not (miss.is_absent() or miss.rule.arguments):
         said = "comes from random draws, where the question has one exact answer."
-        return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
+        return _about(miss, said)
     return None
 
 
@@ -119,6 +136,10 @@ def ignored_argument(miss: Miss) -> Diagnosis | None:
         said += f" It takes {_listed(outside)} from the cells above." if outside else ""
         return Diagnosis(miss.name, said, "A function ignores an argument.")
     return None
+
+
+def _about(miss: Miss, said: str) -> Diagnosis:
+    return Diagnosis(miss.name, f"`{miss.name}` {said}", f"An answer {said}")
 
 
 def _listed(names: list[str]) -> str:

@@ -94,6 +94,10 @@ def wrong_option(site: Site) -> Undoings:
     if name in RANDOM and "size" not in named and b"for " not in site.source:
         for size in [*site.variables, *(written(n) for n in site.stated if n >= 100)]:
             yield _with(site, f"size={size}"), "{it} makes one draw only, not a new one each time."
+    if name in RANDOM and site.node.args and number_in(site.node.args[-1]) == 1:
+        for size in site.variables:
+            said = "{it} makes one draw only, not a new one each time."
+            yield site.rewritten((site.node.args[-1], size)), said
     if other := {"percentile": "quantile", "quantile": "percentile"}.get(name):
         said = (
             "mind the scale: `np.percentile` counts from 0 to 100, and `np.quantile` from 0 to 1."
