@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sysconfig
@@ -24,6 +25,10 @@ for variable, folder in FIRST_ON_PATH.items():
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since some tests wait for a time limit or a browser."""
     return len(os.sched_getaffinity(0)) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each look for garbage goes through every library that the tests import
 
 
 @pytest.fixture(scope="session")

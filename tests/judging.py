@@ -18,15 +18,7 @@ from bayeslabs.store.course import Course
 from bayeslabs.store.settings import limits_for
 from demo.work import filled
 from labkit.checking.verdict import verdict
-from tests.support import insert_after
-
-
-class WatchedSession(Session):
-    second = None  # the second run's, if there was one
-
-    def for_values(self):
-        self.second = super().for_values()
-        return self.second
+from tests.support import insert_after, setting_of
 
 
 @dataclass
@@ -88,10 +80,14 @@ def attempt(course, lab, answers, added=None, own_files=None, without=(), **limi
     work = filled(released, answers)
     for name, source in (added or {}).items():
         insert_after(work, name, source)
-    session = WatchedSession(files | (own_files or {}), 1, replace(usual, **limits))
+    setting = setting_of(course.root, lab)
+    shared = replace(setting.shared(setting.latest), limits=replace(usual, **limits))
+    session = shared.session(setting.latest.files | (own_files or {}), 1)
+    second = session.for_values()
+    session.for_values = lambda: second
     with closing(session):
         made.run = Runner(session, suite, ask_check, files).run(rebuild(released, work).notebook)
         made.files = session.run("import os; print(os.listdir())").outputs
-    made.repeated = [cell.source for cell in session.second.history] if session.second else []
+    made.repeated = [cell.source for cell in second.history]
     assert not made.run.problems
     return made

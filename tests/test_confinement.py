@@ -16,8 +16,8 @@ from bayeslabs.sandbox.confine import hidden_paths, installation, why_unavailabl
 from bayeslabs.sandbox.launcher import Launcher
 from bayeslabs.sandbox.session import Session
 from bayeslabs.store.settings import limits_for
-from demo.work import LAB1
-from tests.support import finished, marks, submit, write_files
+from tests.support import write_files
+from tests.tiny_lab import TINY, marks, submit, work
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446  # Landlock's system calls
 
@@ -205,17 +205,17 @@ def without_landlock(course, *arguments):
     return python(source, *arguments, cwd=course.root)
 
 
-def test_without_confinement_build_works_and_grading_needs_the_setting(course):
-    submit(course, "ada", finished(course))
-    assert without_landlock(course, "build", LAB1).returncode == 0
-    refused = without_landlock(course, "grade", LAB1)
+def test_without_confinement_build_works_and_grading_needs_the_setting(tiny):
+    submit(tiny, "ada", work(tiny))
+    assert without_landlock(tiny, "build", TINY).returncode == 0
+    refused = without_landlock(tiny, "grade", TINY)
     assert refused.returncode == 1
     assert "c.Bayeslabs.confine = False" in refused.stderr
-    assert not course.folder("autograded", LAB1, "ada").exists()
-    with (course.root / "nbgrader_config.py").open("a") as config:
+    assert not tiny.folder("autograded", TINY, "ada").exists()
+    with (tiny.root / "nbgrader_config.py").open("a") as config:
         config.write("c.Bayeslabs.confine = False\n")
-    assert without_landlock(course, "grade", LAB1).returncode == 0
-    assert marks(course)["ada"].so_far == 34
+    assert without_landlock(tiny, "grade", TINY).returncode == 0
+    assert marks(tiny)["ada"].so_far == 3
 
 
 def test_the_memory_of_several_processes_is_added_up_but_what_they_share_is_not(limits):
