@@ -6,6 +6,8 @@ import json
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+import scipy.stats  # noqa: F401 - once, and not in each process that answer_sets.py forks
+
 from bayeslabs.build.strip import strip
 from bayeslabs.files import files_under
 from bayeslabs.judging.run import Run, Runner
@@ -55,13 +57,13 @@ def _built(root, lab):
     course = Course.open(root)
     release = course.folder("release", lab)
     suite = strip(course, lab, course.folder("source", lab) / f"{lab}.ipynb").suite
-    launcher(["scipy"])
     return read_notebook(release / f"{lab}.ipynb"), suite, files_under(release), limits_for(course)
 
 
 def session_for(course, lab):
     """A shell beside the lab's released files, as a student has."""
     *_, files, limits = _built(course.root, lab)
+    launcher(["scipy"])
     return closing(Session(files, 1, limits))
 
 

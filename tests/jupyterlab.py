@@ -15,6 +15,7 @@ from urllib.parse import quote, urljoin
 
 from playwright.sync_api import sync_playwright
 
+FORMGRADER = "/formgrader/manage_assignments"
 SETTINGS = [
     "--no-browser",
     "--allow-root",
@@ -64,7 +65,7 @@ def browser_page(width=1280, height=900):
 def jupyterlab(folder, notebook=None, browser=browser_page):
     """Serve `folder` and yield a logged-in page, with `notebook` open and its kernel ready.
 
-    Reach another address on the server with `page.goto(urljoin(page.url, "/formgrader"))`.
+    With no notebook it shows the formgrader. Reach another address with `urljoin(page.url, ...)`.
     """
     with TemporaryDirectory() as home, Path(home, "log").open("w") as log:
         token = secrets.token_hex()
@@ -84,12 +85,12 @@ def jupyterlab(folder, notebook=None, browser=browser_page):
         try:
             with browser() as page:
                 url = _address(server, Path(home))
-                where = f"/lab/tree/{quote(str(notebook))}" if notebook else "/lab"
+                where = f"/lab/tree/{quote(str(notebook))}" if notebook else FORMGRADER
                 page.goto(urljoin(url, f"{where}?token={token}"))
-                page.locator(".jp-DirListing").wait_for()
                 if notebook:
+                    page.locator(".jp-DirListing").wait_for()
                     wait_until_idle(page)
-                page.locator("#jupyterlab-splash").wait_for(state="detached")
+                    page.locator("#jupyterlab-splash").wait_for(state="detached")
                 yield page
         finally:
             server.terminate()  # the server stops its kernels

@@ -41,7 +41,6 @@ def test_from_the_zip_to_the_formgrader(course, tmp_path):
         command(course, "bayeslabs", "collect", LAB1, hand_in, "--student", "ada").returncode == 0
     )
     with jupyterlab(course.root) as page:
-        page.goto(urljoin(page.url, "/formgrader/manage_assignments"))
         page.locator("tr", has_text=LAB1).locator("td.assign a").click()
         expect(page.locator("#success-modal")).to_contain_text("Built", timeout=90_000)
         page.goto(urljoin(page.url, f"/formgrader/manage_submissions/{LAB1}"))
