@@ -12,9 +12,11 @@ MISTAKES = [
     for key, exercise in bank(lab).items()
     for number, mistake in enumerate(exercise.get("mistakes", []))
 ]
+BY_NUMBERS = "alpha_post, beta_post = 509, 25.5\npost_ax = plot_gamma(1009, 50.5)"
 RARE = [
     (LAB1, "summary", "x_mean = 3.3215", "close, but not close enough"),
     (LAB1, "density_test", "B01_density = 0.0", "A likelihood came out as 0"),
+    (LAB2, "posterior", BY_NUMBERS, "updated with these data twice"),
     (LAB2, "convergence", "y_draws = simulate_ppd(2, 2, 38, 50, 10_000, rng)", "holds both of"),
 ]
 

@@ -94,12 +94,11 @@ def roundings(answer: Any, digits: int) -> dict[str, Pattern]:
     """The answer rounded off to two or three figures; or anything within one figure too few."""
     if _form_of(answer).kind != "numbers":
         return {}
-    numbers = np.ravel(_first(answer))
-    short = [[float(f"{number:.{kept}g}") for number in numbers] for kept in (2, 3)]
-    return {
-        ROUNDED_OFF: Rounded(6, _seals(either(*short), 6)),
-        NEAR_MISS: Rounded(digits - 1, _seals(answer, digits - 1)),
-    }
+    found: dict[str, Pattern] = {NEAR_MISS: Rounded(digits - 1, _seals(answer, digits - 1))}
+    if _first(answer).size > 1:
+        return found
+    short = either(*(float(f"{_first(answer).item():.{kept}g}") for kept in (2, 3)))
+    return {ROUNDED_OFF: Numbers(6, _seals(short, 6)), **found}
 
 
 def sample(at_least: int, effective: int, strict: bool) -> Comparison:

@@ -40,8 +40,9 @@ def _height(curve: Any, x: float) -> float:
     nearest = curve[np.argsort(np.abs(curve[:, 0] - x))[:6]]
     # Points that almost coincide would make the polynomial swing.
     offsets = nearest[:, 0] - x
-    offsets, first = np.unique((offsets / (np.ptp(offsets) or 1)).round(3), return_index=True)
-    return float(np.linalg.solve(np.vander(offsets), nearest[first, 1])[-1])
+    offsets = offsets / (np.ptp(offsets) or 1)
+    _, apart = np.unique(offsets.round(3), return_index=True)
+    return float(np.linalg.solve(np.vander(offsets[apart]), nearest[apart, 1])[-1])
 
 
 @dataclass(frozen=True)
