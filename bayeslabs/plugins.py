@@ -16,6 +16,7 @@ from nbgrader.api import Gradebook
 from nbgrader.converters import NbGraderException
 from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 from nbgrader.plugins import ExportPlugin
+from traitlets.config import Application
 
 from bayeslabs import CourseError, printable
 from bayeslabs.files import SECRET
@@ -74,7 +75,8 @@ class Collect(ExchangeCollect):
     """nbgrader takes whatever is there, and calls that a success even if it took nothing."""
 
     def copy_files(self) -> None:
-        if not self.src_records:
+        # In a terminal, nbgrader's own warning is seen, and a script should go on.
+        if not self.src_records and not isinstance(self.parent, Application):
             self.fail(f"Nobody has submitted {self.coursedir.assignment_id} through the exchange.")
         refused = {record["username"]: self._fault(record) for record in self.src_records}
         self.src_records[:] = [each for each in self.src_records if not refused[each["username"]]]

@@ -156,6 +156,7 @@ def test_collect_does_not_follow_a_link_to_the_source(tiny, formgrader):
 
 def test_collect_says_what_it_left(tiny, formgrader):
     assert "Nobody has submitted" in formgrader.fails("collect")
+    assert command(tiny, "nbgrader", "collect", TINY).returncode == 0
     for student in "ada", "nobody":  # the second is an account, and not the one that sends it
         formgrader.hand_in(student, {f"{TINY}.ipynb": tiny_lab.work(tiny)})
     assert "another account sent it: nobody" in formgrader.fails("collect")

@@ -162,9 +162,14 @@ def test_grading_waits_for_a_locked_gradebook(course):
     assert marks(course)["ada"].so_far == 34
 
 
-@pytest.fixture
-def half_marked(course):
+def copy_of(course, folder):
+    return Course.open(shutil.copytree(course.root, folder))
+
+
+@pytest.fixture(scope="module")
+def half_marked(built_course, tmp_path_factory):
     """Some students graded and marked, of whom some have since resubmitted; some new."""
+    course = copy_of(built_course, tmp_path_factory.mktemp("half marked") / "a course")
     released = support.released(course)
     for number in range(6):
         submit(course, f"s{number}", filled(released, random_answers(LAB1, number, blanks=0)))
@@ -173,6 +178,14 @@ def half_marked(course):
         mark_by_hand(course, f"s{number}")
     for number in range(2, 14):
         submit(course, f"s{number}", filled(released, random_answers(LAB1, 100 + number)))
+    return course
+
+
+@pytest.fixture(scope="module")
+def calm(half_marked):
+    """The same, after an uninterrupted run."""
+    course = copy_of(half_marked, half_marked.root.with_name("calm"))
+    graded_now(course)
     return course
 
 
@@ -217,14 +230,12 @@ def written_since(path, moment):
         return False
 
 
-def test_killed_runs_end_with_the_marks_of_an_uninterrupted_one(half_marked, tmp_path):
-    calm = Course.open(shutil.copytree(half_marked.root, tmp_path / "calm"))
-    graded_now(calm)
+def test_killed_runs_end_with_the_marks_of_an_uninterrupted_one(half_marked, calm, tmp_path):
     in_the_end = marks(calm)
     assert sum(bool(m.marker or m.earlier) for s in in_the_end.values() for m in s.marks) == 30
     chance, kills = random.Random(3), 0
     while kills < KILLS:
-        course = Course.open(shutil.copytree(half_marked.root, tmp_path / f"after {kills} kills"))
+        course = copy_of(half_marked, tmp_path / f"after {kills} kills")
         for _ in range(4):
             kills += kill_at_random(course, chance)
             for student, submission in marks(course).items():  # nothing is ever half right
@@ -233,16 +244,15 @@ def test_killed_runs_end_with_the_marks_of_an_uninterrupted_one(half_marked, tmp
         assert dump(course) == dump(calm)
 
 
-def test_two_graders_at_once(half_marked, tmp_path):
-    calm = Course.open(shutil.copytree(half_marked.root, tmp_path / "calm"))
-    graded_now(calm)
-    graders = [start_grading(half_marked) for _ in range(2)]
+def test_two_graders_at_once(half_marked, calm, tmp_path):
+    course = copy_of(half_marked, tmp_path / "a course")
+    graders = [start_grading(course) for _ in range(2)]
     assert sorted(grader.communicate()[0].split(", ")[1][:9] for grader in graders) == [
         "0 graded ",
         "12 graded",
     ]
     assert [grader.returncode for grader in graders] == [0, 0]
-    assert dump(half_marked) == dump(calm)
+    assert dump(course) == dump(calm)
 
 
 @pytest.mark.parametrize(
