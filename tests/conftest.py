@@ -20,6 +20,7 @@ FIRST_ON_PATH = {
 }
 for variable, folder in FIRST_ON_PATH.items():
     os.environ[variable] = os.pathsep.join(filter(None, [folder, os.environ.get(variable)]))
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, in every process
 
 
 def pytest_xdist_auto_num_workers():

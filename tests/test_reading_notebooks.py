@@ -94,8 +94,15 @@ def test_forms_without_ids():
 def test_the_file_from_jupyterlabs_export_menu(tmp_path):
     nbformat.write(new_notebook(cells=NOTEBOOK.cells, metadata=KERNEL), tmp_path / "lab.ipynb")
     with jupyterlab(tmp_path, "lab.ipynb") as page, page.expect_download() as download:
-        run_menu(page, "File", "Save and Export Notebook As")
-        page.locator(".lm-Menu-itemLabel").get_by_text("HTML", exact=True).click()
+        as_html = page.locator(".lm-Menu-itemLabel").get_by_text("HTML", exact=True)
+        for _ in range(60):  # the formats come from the server, and an open menu does not gain them
+            run_menu(page, "File", "Save and Export Notebook As")
+            page.wait_for_timeout(500)
+            if as_html.count():
+                break
+            page.keyboard.press("Escape")
+            page.keyboard.press("Escape")
+        as_html.click()
         if jupyterlab_version >= (4, 7):  # 4.5 exports without asking anything
             page.locator(".jp-Dialog .jp-mod-accept").click()
         assert cells_in(download.value.path().read_bytes()) == cells_in(IPYNB)

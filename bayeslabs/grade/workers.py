@@ -62,6 +62,7 @@ def _prepare(setting: Setting, grader: int) -> None:
         signal.signal(ending, signal.SIG_DFL)  # end at once, with no traceback
     threading.Thread(target=end_with_grader, daemon=True).start()
     gc.freeze()  # or the collector would go through all that the grader had loaded
+    gc.set_threshold(10_000)  # and through every cached syntax tree, several times a second
 
 
 def _grade(student: str, folder: Path) -> Graded:

@@ -73,6 +73,7 @@ def judged_tests(tests: Mapping[str, str]) -> dict[str, str]:
     return {name: source for name, source in hidden.items() if "expect(" in source}
 
 
+@functools.lru_cache(maxsize=2000)
 def _hidden_part(test: str) -> str:
     """With the visible lines left blank, so that an error's line is the cell's."""
     hidden = ""

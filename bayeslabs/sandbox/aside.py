@@ -1,5 +1,6 @@
 """Work done in a throwaway copy of the student's process, so that it cannot change a mark."""
 
+import gc
 import json
 import os
 import resource
@@ -16,6 +17,7 @@ def aside(work: Callable[[], Any]) -> Any:
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
+            gc.freeze()  # or the collector would touch, and so copy, all that the student made
             resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(WALL_SECONDS)
