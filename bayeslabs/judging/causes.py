@@ -9,7 +9,7 @@ from labkit.checking.stopping import has_code_below_raise, stopped
 
 
 def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
-    """Every part that the cell's error left undefined gets the same message, to be shown once."""
+    """Every part that the cell's error left undone gets the same message, to be shown once."""
     if answer.fault:
         message = f"Your code {answer.fault}."
         return [Finding(f.subject, "wrong", 0, f.available, message) for f in findings]
@@ -23,12 +23,14 @@ def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
     wrong = [f for f in findings if f.state == "wrong" and not f.listed]
 
     def explained(finding: Finding) -> Finding:
-        if finding.named:  # such as a missing title, which may be the error's cause or its effect
+        if (
+            finding.named and not slip
+        ):  # such as a missing title, which may be the error's cause or its effect
             return replace(finding, message=f"{finding.message} {message}")
         named = replace(finding, named=bool(slip), mistake=slip, value="")
         return replace(named, state="wrong", message=message)
 
-    return [explained(f) if f in (undefined or wrong[:1]) else f for f in findings]
+    return [explained(f) if f in (undefined or wrong) else f for f in findings]
 
 
 def given_overwriting(findings: list[Finding], overwritten: Collection[str]) -> list[Finding]:

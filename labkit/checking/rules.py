@@ -88,7 +88,7 @@ def apply(rule: Rule, work: Work) -> Outcome:
     try:
         value = observe(rule, work)
     except _NothingReturned as cause:
-        return Outcome("wrong", str(cause), "A function prints its result, and does not return it.")
+        return Outcome("wrong", str(cause), "A function does not return its result.")
     except Unavailable as cause:
         if cause.error:
             return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
@@ -135,7 +135,7 @@ def observe(rule: Rule, work: Work) -> Plain:
         nothing = f"`{name}` is None. Did a function print its result, not return it?"
     else:
         value = work.call(name, rule.arguments)
-        nothing = f"`{name}` returns nothing. It needs a `return`: printing is not enough."
+        nothing = f"`{name}` returns nothing. It needs a `return`, to hand its result back."
     if value is None:
         raise _NothingReturned(nothing)
     if rule.returned:

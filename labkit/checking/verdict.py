@@ -105,8 +105,10 @@ def _diagnosed(
 ) -> list[Outcome]:
     """The outcomes, with all that can be said about the first variable that is wrong."""
     answer = history.last_to_set(_variables(exercise))
-    if answer and (answer.reached_stub or _has_named_error(answer)):
+    if answer and answer.reached_stub:
         return outcomes
+    if answer and _has_named_error(answer):  # what never ran is not at fault
+        return [o if o.suspects else replace(o, message="") for o in outcomes]
     from ..diagnosing import asking, misses, program  # only after a miss: they load Matplotlib
 
     subjects = [of_one_part[0].subject for of_one_part in rules]
@@ -199,7 +201,7 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     is_passed = state in ("right", "form")
     if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
         has_run = state == "wrong" and not answer.error.startswith(SYNTAX_ERRORS)
-        so_far = [line for line in lines[:1] if has_run and "is not defined" not in line]
+        so_far = [line for line in lines[:1] if has_run and line and "is not defined" not in line]
         return "wrong", [stopped("Your cell", answer.error, answer.source)[0], *so_far]
     if last and last.reached_stub and is_passed and exercise["parts"]:
         return state, [*lines, "You can delete the `raise` line now."]
@@ -209,7 +211,7 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     if last and last.error and not is_passed:
         return "wrong", [
             stopped("The cell that you ran last", last.error, last.source)[0],
-            lines[0],
+            *(line for line in lines[:1] if "is not defined" not in line),
         ]
     return state, [*lines, RUN_AGAIN] if state == "blank" else lines
 

@@ -18,7 +18,7 @@ def arguments_behind(name: str, function: str, names: dict[str, Any]) -> dict[st
     """Those of the last call of `function` on the way to `name`, by their parameters' names."""
     cells = program.cells_run()
     statements = program.behind(name, program.answer_cell(cells, name), [function], plot=False)
-    if _inputs(statements) & program.bound_since(cells, name) - {function}:
+    if _inputs(statements) & program.bound_since(cells, name) - {name, function}:
         return None
     rehearsal = Rehearsal(names, SECONDS)
     with rehearsal.quietly():

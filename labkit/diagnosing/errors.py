@@ -37,7 +37,7 @@ IN_ERROR = {
         "or, for the gamma function, use `special.gamma`."
     ),
     r"(operand type|not supported between).*'NoneType'|'NoneType' object|NoneType which has no": (
-        "Something here is None. A function that prints its result, or has no `return`, gives None."
+        "Something here is None. A function with no `return` gives None, and so does `.sort()`."
     ),
     r"(operand type|not supported between).*'(list|range)'|multiply sequence|concatenate list"
     r"|'list' object has no attribute|list indices must be|unary -: 'list'": (
@@ -48,11 +48,11 @@ IN_ERROR = {
         "Several values, such as all that a function returned, are used as one. Unpack them first."
     ),
     r"(operand type|not supported between).*'str'|concatenate str": (
-        "Text is used as a number. Leave out the quotes, and give `print` its parts with commas."
+        "Text and a number are combined as if both were numbers, or both text."
     ),
     r"truth value of an array": (
-        "`if`, `and`, `or`, `max` and `min` take one value at a time, and got a whole array. "
-        "Use a loop, or NumPy's `&`, `|` and `np.where`."
+        "A whole list or array went to something that takes one value at a time, such as an `if` "
+        "or `axvline`. Loop over the values."
     ),
     r"(length-1|size-1|0-dimensional) arrays can be converted": (
         "A function for single numbers, such as `math.log`, got a whole array. Use NumPy's."
@@ -76,7 +76,7 @@ IN_ERROR = {
     ),
     r"unexpected keyword argument '(\w+)'": r"That function has no argument called `\1`.",
     r"multiple values for (?:keyword )?argument '(\w+)'": (
-        r"`\1` is given twice, once by its position and once by name. Check the arguments' order."
+        r"`\1` is given twice, once by its position and once by name."
     ),
     r"\barray\(\) takes|Cannot interpret '.*' as a data type": (
         "`np.array` takes one list, in square brackets, unlike R's `c`."

@@ -5,7 +5,7 @@ The edit is never shown. It only tells us which slip they made, and in which lin
 
 import ast
 import contextlib
-from math import isclose
+from math import inf, isclose
 from numbers import Real
 from typing import Any
 
@@ -14,7 +14,7 @@ from .edits import Edit, overlap, tiers
 from .miss import Diagnosis, Miss, is_variable, meets
 from .rehearsal import OutOfTime
 from .sites import Site, sites
-from .slips import LIKELY_TIERS, TIERS
+from .slips import LIKELY_TIERS, TIERS, Kind
 from .slips.values import WRONG_NUMBER
 
 
@@ -22,8 +22,7 @@ def searched(miss: Miss, stated: list[float]) -> Diagnosis | None:
     if not miss.texts or miss.is_mended_by(miss.texts):
         return None  # the cause is not in these statements
     places = list(sites(miss.texts, _earlier_variables(miss), miss.names, stated))
-    is_precise = miss.rule.exact and miss.rule.form.kind != "plot" and not miss.is_random
-    for edits in tiers(_suspect(places, miss), TIERS if is_precise else LIKELY_TIERS):
+    for edits in tiers(_suspect(places, miss), _worth_trying(miss)):
         cures: list[Edit] = []
         with contextlib.suppress(OutOfTime):
             for edit in edits:
@@ -34,6 +33,13 @@ def searched(miss: Miss, stated: list[float]) -> Diagnosis | None:
             return _worded(cures, miss)
         miss.rehearsal.check_time()
     return None
+
+
+def _worth_trying(miss: Miss) -> list[list[Kind]]:
+    if isinstance(miss.value, float) and not 0 < abs(miss.value) < inf:
+        return TIERS[:2]  # an overflow is the likely cause, and no edit mends that
+    is_precise = miss.rule.exact and miss.rule.form.kind != "plot" and not miss.is_random
+    return TIERS if is_precise else LIKELY_TIERS
 
 
 def _suspect(places: list[Site], miss: Miss) -> list[Site]:
