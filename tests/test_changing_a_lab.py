@@ -119,6 +119,9 @@ def split_how(notebook):
 def test_a_split_question_keeps_its_marks_at_the_weight_of_its_parts(marked):
     rebuild(marked, split_how)
     assert totals(marked) == in_nbgrader(marked) == {"ada": (14, 14), "ben": (7.5, 14)}
+    assert bayeslabs(marked, "feedback", TINY) == 0
+    page = (marked.folder("feedback", TINY, "ben") / f"{TINY}.html").read_text()
+    assert "what replaced it: Exercise: how" in page and "Not in your copy" not in page
 
 
 def test_wording_comments_and_hints_regrade_nothing(marked):

@@ -237,6 +237,25 @@ def test_a_blank_in_a_sheets_group_column_leaves_a_pair_that_was_made_by_hand(me
     assert folder("Bo Example", 2).replace("file/", "file_/") in returned()
 
 
+def test_a_zip_that_is_older_than_the_worksheet_is_held_until_a_fresh_one_comes(me):
+    me.set(**POLICY)
+    sheet = worksheet(participant(1, "Ada Example", "Wednesday, 4 March 2026, 10:00 AM"))
+    assert "newer-upload" in me.hand_in({folder("Ada Example", 1): 2}, "--roster", sheet, day=2)
+    assert me.table(TINY)[ADA]["late"] == ""
+    me.hand_in({folder("Ada Example", 1): 3}, "--roster", sheet, day=4)
+    assert me.totals()[ADA] == "1"
+
+
+def test_a_pair_is_on_time_if_either_sent_their_file_on_time(me):
+    me.set(**POLICY)
+    late = "Tuesday, 3 March 2026, 9:00 AM"
+    sheet = worksheet(participant(1, "Ada Example", late), participant(2, "Bo Example"))
+    me.run("roster", sheet)
+    me.run("group", TINY, ADA, BO)
+    me.hand_in({folder("Ada Example", 1): 3, folder("Bo Example", 2): 3}, "--roster", sheet)
+    assert me.totals() == {ADA: "3", BO: "3"}
+
+
 def test_an_upload_that_was_never_collected_is_not_called_missing(me):
     rows = [participant(1, "Ada Example"), participant(2, "Bo Example")]
     me.hand_in({folder("Ada Example", 1): 3})

@@ -41,7 +41,7 @@ def record_build(book: Book, prepared: Prepared, say: Say) -> None:
     _hold_again_for_old_tests(book, handed_in, earlier)
     if graded:
         after = book.submissions([submission.student for submission in graded])
-        say(movement(graded, after))
+        say(movement(graded, book.as_last_graded(submission.record for submission in after)))
         if stale := sum(submission.grading is None for submission in after):
             say(f"A test has changed for {stale} hand-ins. Run `bayeslabs grade {book.name}`.")
         if held := sum(Cause.OLD_TESTS in submission.causes for submission in after):

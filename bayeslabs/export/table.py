@@ -9,6 +9,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from bayeslabs.files import write_whole
+from bayeslabs.model.problem import Cause
 from bayeslabs.model.roster import Entry
 from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
@@ -76,7 +77,8 @@ def _row(lab: str, entry: Entry, headings: dict[tuple[str, str], str]) -> dict[s
     row |= {"total": entry.total, "status": entry.status, "cause": entry.cause}
     if work := entry.work:
         row |= {headings[lab, mark.question.id]: mark.score for mark in work.marks}
-        row |= {"late": "yes" if work.late else "no", "maximum": work.maximum}
+        if_not_late = None if Cause.TIME_UNKNOWN in work.causes else "no"
+        row |= {"late": "yes" if work.late else if_not_late, "maximum": work.maximum}
         row["penalty"] = None if entry.total is None else work.penalty
     return row
 

@@ -47,7 +47,7 @@ WORDS = {
         "Check those marks by hand.",
     ),
     Cause.NEWER_UPLOAD: (
-        "The sheet shows an upload at {detail}, after this work was collected.",
+        "The sheet shows an upload at {detail}, after this work was downloaded.",
         "Collect a fresh download. If its files are the same, accept these marks.",
     ),
     Cause.OTHER_TIME: (

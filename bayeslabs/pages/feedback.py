@@ -104,7 +104,8 @@ def page(
         if mark.question.notebook == name
     ]
     elsewhere = [mark for mark in submission.marks if mark.question.notebook != name]
-    asked = {question.id for question in submission.release.asked}
+    questions = submission.release.questions
+    asked = {successor for question in questions for successor, _ in question.worth}
     return templates.page(
         "pages/feedback",
         submission.release.sheets[name].title,
@@ -113,6 +114,7 @@ def page(
         elsewhere=elsewhere,
         sums=sums(submission, elsewhere),
         not_asked=[question for question in latest.questions if question.id not in asked],
+        replaced=[each for each in questions if each.present_id not in dict(each.worth)],
         dropped=[question for question in submission.release.asked if question.dropped],
         pictures=pictures,
     )

@@ -98,8 +98,10 @@ class Clock:
         for place in self.places:
             own = timings_of(timed.name, self._listed(place), self._collected)
             if timed.attempt.system == "moodle":
-                own.sort(key=lambda timing: timing.at.timestamp() if timing.at else 0)
+                own.sort(key=_seconds)
             found += own[-1:]
+        if timed.attempt.is_duplicated and found and all(timing.at for timing in found):
+            return [min(found, key=_seconds)]  # the work was in once any of them had sent it
         return found
 
     def _listed(self, place: Place) -> list[Timing]:
@@ -107,11 +109,15 @@ class Clock:
 
     @property
     def _collected(self) -> dict[str, datetime | None]:
-        return {name: attempt.collected for name, attempt in self.receipt.attempts.items()}
+        return {name: attempt.came_by for name, attempt in self.receipt.attempts.items()}
 
     def _latest(self, *times: datetime | None) -> datetime | None:
         known = filter(None, times)
         return max((time.replace(tzinfo=time.tzinfo or self.zone) for time in known), default=None)
+
+
+def _seconds(timing: Timing) -> float:
+    return timing.at.timestamp() if timing.at else 0
 
 
 def _as_in_nbgrader(due: datetime | None, at: datetime | None, flagged: bool) -> Arrival:

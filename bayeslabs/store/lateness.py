@@ -111,5 +111,6 @@ def _next_step(lab: str, arrival: Arrival, system: str) -> str:
         return "the sheet's times have no zone. Set c.Bayeslabs.timezone."
     typed = f"give the time with `bayeslabs late {lab} STUDENT --handed-in TIME`"
     if system == "moodle":
-        return f"give a fresh grading worksheet to `bayeslabs roster --lab {lab}`, or {typed}."
+        fresh = f"give a fresh grading worksheet to `bayeslabs roster --lab {lab}`"
+        return f"{fresh}. If it shows only a time that an earlier attempt had, {typed}."
     return f"{typed}, or --waive."

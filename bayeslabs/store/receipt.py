@@ -1,8 +1,9 @@
 """receipt.json: the attempts that were collected for a submission, and which one counts."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,8 @@ from bayeslabs.store.ledger import Ledger
 
 FORMAT = 2
 FILE_NAME = "receipt.json"
+UNDATED = 2000_01_01_000000  # a zip with no dates says 1980
+ZONES_DIFFER = timedelta(hours=14)
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,22 @@ class Attempt:
     partners: tuple[str, ...] = ()  # the prefixes of other members who handed it in too
     collected: datetime | None = None  # it was handed in no later. Format 1 did not note this
     laid_out: str = ""  # fingerprint of its files when they were last laid out for grading
+    is_duplicated: bool = False  # each of its partners handed in the very same files
 
     @property
     def moodle_senders(self) -> list[tuple[str, str]]:
         """The name and the number on each of its folders."""
         prefixes = [self.prefix, *self.partners] if self.system == "moodle" else []
         return [(name, number) for name, number, *_ in (each.split("_") for each in prefixes)]
+
+    @property
+    def came_by(self) -> datetime | None:
+        """No upload after Moodle made its zip is in it. The zip's dates have no time zone."""
+        if self.system == "moodle" and self.collected and self.order > UNDATED:
+            with suppress(ValueError):
+                made = datetime.strptime(str(self.order), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+                return min(self.collected, made + ZONES_DIFFER)
+        return self.collected
 
     @property
     def number(self) -> int:

@@ -56,6 +56,8 @@ def describe(entry: Entry) -> str:
     if work and entry.total is not None:
         said.append(f"{entry.total:g} of {work.maximum:g}")
         said += [f"after a late penalty of {work.penalty:g}"] if work.penalty else []
+    elif work and work.late:
+        said.append("late")
     if work and work.student != entry.person.id:
         said.append(f"filed as {work.student}")
     said += [f"in {place.group}"] if place.group else []
