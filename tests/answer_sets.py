@@ -10,6 +10,7 @@ takes one entry instead. For speed, the entries run in that process and not in a
 
 import argparse
 import contextlib
+import gc
 import io
 import json
 import os
@@ -52,7 +53,7 @@ class Kernel(Namespace):
     def __init__(self):
         plt.switch_backend("agg")
         config = Config({"HistoryManager": {"enabled": False}})
-        self.shell = InteractiveShell.instance(config=config)
+        self.shell = InteractiveShell.instance(config=config, xmode="Minimal")
         self.shell.showtraceback = self.shell.showsyntaxerror = lambda *_, **__: None
         self.shell.events.register("post_run_cell", history._record)
         super().__init__(self.shell.user_ns)
@@ -115,6 +116,7 @@ def try_entries(root, lab, entries, earlier, results):
     notebook["cells"] = [cell for cell in notebook["cells"] if grade_id(cell) != "hand_in"]
     runner = Branching(Kernel(), suite, files=files)
     runner.entries = entries
+    gc.freeze()  # or each copy would write to every page
     run = runner.run(notebook)
     if runner.entry:
         findings = run.findings[f"{runner.entry['key']}_test"]

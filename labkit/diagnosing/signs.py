@@ -129,13 +129,16 @@ def labelled_elsewhere(miss: Miss) -> Diagnosis | None:
 
 
 def ignored_argument(miss: Miss) -> Diagnosis | None:
-    last = miss.statements[-1] if miss.statements else None
-    if isinstance(last, ast.FunctionDef) and (unused := unused_parameters(last)):
-        said = f"`{last.name}` never uses the {_listed(unused)} that it is given."
-        outside = [n for n in sorted(program.read(last)) if is_variable(n, miss.names.get(n))]
-        said += f" It takes {_listed(outside)} from the cells above." if outside else ""
-        return Diagnosis(miss.name, said, "A function ignores an argument.")
-    return None
+    function = miss.statements[-1] if miss.statements else None
+    if not isinstance(function, ast.FunctionDef):
+        return None
+    read = program.read(function) - program.all_bound(miss.cell)
+    outside = [name for name in sorted(read) if is_variable(name, miss.names.get(name))]
+    faults = [f"takes {_listed(outside)} from the cells above"] if outside else []
+    if unused := unused_parameters(function):
+        faults.insert(0, f"never uses the {_listed(unused)} that it is given")
+    said = f"`{function.name}` {'. It '.join(faults)}."
+    return Diagnosis(miss.name, said, "A function ignores what it is given.") if faults else None
 
 
 def _about(miss: Miss, said: str) -> Diagnosis:
