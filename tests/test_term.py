@@ -246,6 +246,20 @@ def test_a_zip_that_is_older_than_the_worksheet_is_held_until_a_fresh_one_comes(
     assert me.totals()[ADA] == "1"
 
 
+def test_a_worksheet_that_is_older_than_the_zip_gives_no_time(me):
+    me.set(**POLICY)
+    ada, sheet = folder("Ada Example", 1), worksheet(participant(1, "Ada Example"))
+
+    def saved_on(day):
+        os.utime(sheet, (datetime(2026, 3, day, 10, tzinfo=UTC).timestamp(),) * 2)
+        return "--roster", sheet
+
+    assert "time-unknown" in me.hand_in({ada: 3}, *saved_on(3), day=4)
+    me.hand_in({ada: 3}, *saved_on(4), day=4)
+    me.hand_in({ada: 3}, *saved_on(3), day=9)  # the same files, in a later download
+    assert me.totals()[ADA] == "3"
+
+
 def test_a_pair_is_on_time_if_either_sent_their_file_on_time(me):
     me.set(**POLICY)
     late = "Tuesday, 3 March 2026, 9:00 AM"

@@ -102,7 +102,8 @@ def _as_an_attempt(files: list[File]) -> tuple[dict[str, Path], Attempt]:
     attempt = Attempt(digest, newest.system, prefix, newest.late, newest.order, partners, now)
     is_from_one = all(file.sender.student == newest.student for file in kept)
     all_sent_all = len(files) == len(kept) * (len(partners) + 1)
-    return paths, replace(attempt, is_duplicated=bool(partners) and is_from_one and all_sent_all)
+    is_duplicated = bool(partners) and is_from_one and all_sent_all
+    return paths, replace(attempt, is_duplicated=is_duplicated, first_order=newest.order)
 
 
 def _is_a_page(file: File) -> bool:

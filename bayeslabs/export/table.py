@@ -77,7 +77,7 @@ def _row(lab: str, entry: Entry, headings: dict[tuple[str, str], str]) -> dict[s
     row |= {"total": entry.total, "status": entry.status, "cause": entry.cause}
     if work := entry.work:
         row |= {headings[lab, mark.question.id]: mark.score for mark in work.marks}
-        if_not_late = None if Cause.TIME_UNKNOWN in work.causes else "no"
+        if_not_late = None if work.causes & {Cause.TIME_UNKNOWN, Cause.NEWER_UPLOAD} else "no"
         row |= {"late": "yes" if work.late else if_not_late, "maximum": work.maximum}
         row["penalty"] = None if entry.total is None else work.penalty
     return row

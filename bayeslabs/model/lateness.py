@@ -26,6 +26,7 @@ class Timing:
     attempt: str  # the one that was in when the time was given
     at: datetime | None  # with no zone, it is on the course's clock
     late: bool = False  # by Moodle's own due date
+    as_of: datetime | None = None  # when the worksheet that gave it was saved
 
 
 def is_after_collection(timing: Timing, collected: Mapping[str, datetime | None]) -> bool:

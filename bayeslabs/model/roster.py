@@ -60,6 +60,13 @@ class Place:
     def is_grouped_by_hand(self) -> bool:
         return self.group.startswith("group ") and "+" in self.group
 
+    def with_timing(self, new: Timing) -> "Place":
+        """A time that is given again is known as of the later of its two sheets."""
+        same = [each for each in self.timings if replace(each, as_of=new.as_of) == new]
+        as_of = max(filter(None, (each.as_of for each in (*same, new))), default=None)
+        before = tuple(each for each in self.timings if each not in same)
+        return replace(self, listed=replace(new, as_of=as_of), listed_before=before)
+
     def over(self, earlier: "Place") -> "Place":
         """With its gaps filled from `earlier`."""
         return replace(earlier, **{name: value for name, value in vars(self).items() if value})

@@ -154,7 +154,7 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     marks = marks_of(lab, record, counted)
     is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
     lateness = charge(record.student, marks, timed_apart(record, counted))
-    problems += [*_from_old_tests(marks, is_latest), *_from_lateness(lateness)]
+    problems += [*_from_old_tests(marks, is_latest), *_from_lateness(lateness, accepted)]
     holding = [p for p in problems if p.cause not in accepted and _holds(p, marks)]
     held_by = tuple(sorted(holding, key=lambda problem: list(Cause).index(problem.cause)))
     release, late, penalty = lab.releases[counted.release], lateness.late, lateness.penalty
@@ -167,10 +167,10 @@ def timed_apart(record: Record, counted: Grading | None) -> Grading | None:
     return counted if is_earlier and Cause.OTHER_TIME not in record.resolution.accepted else None
 
 
-def _from_lateness(lateness: Lateness) -> Iterator[Problem]:
-    if lateness.newer_upload:
+def _from_lateness(lateness: Lateness, accepted: frozenset[Cause]) -> Iterator[Problem]:
+    if lateness.newer_upload and Cause.NEWER_UPLOAD not in accepted:
         yield Problem(Cause.NEWER_UPLOAD, detail=lateness.newer_upload)
-    if lateness.unknown:
+    elif lateness.unknown:
         yield Problem(Cause.TIME_UNKNOWN, detail=lateness.unknown)
     elif lateness.penalty and lateness.is_borrowed:
         yield Problem(Cause.OTHER_TIME)

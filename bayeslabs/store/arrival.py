@@ -97,6 +97,7 @@ class Clock:
         found = []
         for place in self.places:
             own = timings_of(timed.name, self._listed(place), self._collected)
+            own = list(filter(timed.attempt.is_covered_by, own))
             if timed.attempt.system == "moodle":
                 own.sort(key=_seconds)
             found += own[-1:]

@@ -132,10 +132,10 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
             changed[who] = replace(roster.place(who), listed=None, listed_before=())
         elif is_for_it and (line.handed_in or line.late):
             folder = book.course.folder("submitted", book.name, hand_in or who)
-            timing = Timing(attempt_of(folder, receipt), line.handed_in, line.late)
-            before = tuple(each for each in roster.place(who).timings if each != timing)
-            with_new_times += [] if timing in roster.place(who).timings else [hand_in]
-            changed[who] = replace(roster.place(who), listed=timing, listed_before=before)
+            timing = Timing(attempt_of(folder, receipt), line.handed_in, line.late, sheet.saved)
+            place = roster.place(who)
+            with_new_times += [] if timing.at in {t.at for t in place.timings} else [hand_in]
+            changed[who] = place.with_timing(timing)
     book.hold_again(with_new_times, {Cause.NEWER_UPLOAD})
     return roster.with_places(changed)
 

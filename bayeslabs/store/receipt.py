@@ -10,13 +10,14 @@ import msgspec
 
 from bayeslabs import CourseError
 from bayeslabs.files import COLLECTED, SECRET, write_whole
+from bayeslabs.model.lateness import Timing
 from bayeslabs.store.course import Course
 from bayeslabs.store.ledger import Ledger
 
 FORMAT = 2
 FILE_NAME = "receipt.json"
 UNDATED = 2000_01_01_000000  # a zip with no dates says 1980
-ZONES_DIFFER = timedelta(hours=14)
+ZONES_DIFFER = timedelta(hours=14)  # a zip's dates have no time zone
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Attempt:
     collected: datetime | None = None  # it was handed in no later. Format 1 did not note this
     laid_out: str = ""  # fingerprint of its files when they were last laid out for grading
     is_duplicated: bool = False  # each of its partners handed in the very same files
+    first_order: int = 0  # its `order` in the first download that held it
 
     @property
     def moodle_senders(self) -> list[tuple[str, str]]:
@@ -39,12 +41,22 @@ class Attempt:
 
     @property
     def came_by(self) -> datetime | None:
-        """No upload after Moodle made its zip is in it. The zip's dates have no time zone."""
-        if self.system == "moodle" and self.collected and self.order > UNDATED:
-            with suppress(ValueError):
-                made = datetime.strptime(str(self.order), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
-                return min(self.collected, made + ZONES_DIFFER)
+        """No upload after Moodle made its zip is in it."""
+        made = self._zip_date(self.order)
+        if made and self.collected:
+            return min(self.collected, made + ZONES_DIFFER)
         return self.collected
+
+    def is_covered_by(self, timing: Timing) -> bool:
+        """A worksheet that was saved before the zip was made may not know of these files."""
+        made = self._zip_date(self.first_order)
+        return not (made and timing.as_of) or timing.as_of >= made - ZONES_DIFFER
+
+    def _zip_date(self, order: int) -> datetime | None:
+        with suppress(ValueError):
+            if self.system == "moodle" and order > UNDATED:
+                return datetime.strptime(str(order), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+        return None
 
     @property
     def number(self) -> int:

@@ -82,6 +82,12 @@ class Sheet:
     def cell(self, row: Row, holding: str) -> str:
         return " ".join(row[self.columns[holding]].split()) if holding in self.columns else ""
 
+    @cached_property
+    def saved(self) -> datetime | None:
+        """A worksheet was downloaded no later. Another sheet's times are the instructor's word."""
+        is_worksheet = self.system == "moodle"
+        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC) if is_worksheet else None
+
     def fault(self, cause: str) -> CourseError:
         return CourseError(f"{self.path}: {cause}")
 
