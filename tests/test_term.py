@@ -254,7 +254,8 @@ def test_a_worksheet_that_is_older_than_the_zip_gives_no_time(me):
         os.utime(sheet, (datetime(2026, 3, day, 10, tzinfo=UTC).timestamp(),) * 2)
         return "--roster", sheet
 
-    assert "time-unknown" in me.hand_in({ada: 3}, *saved_on(3), day=4)
+    said = me.hand_in({ada: 3}, *saved_on(3), day=4)
+    assert "time-unknown" in said and "bayeslabs mark" not in said
     me.hand_in({ada: 3}, *saved_on(4), day=4)
     me.hand_in({ada: 3}, *saved_on(3), day=9)  # the same files, in a later download
     assert me.totals()[ADA] == "3"
