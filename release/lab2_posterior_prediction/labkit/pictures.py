@@ -42,7 +42,8 @@ def as_attachment(content: bytes) -> dict[str, str] | None:
         picture = Image.open(io.BytesIO(content))
         kind, mode = ("jpeg", "RGB") if picture.format in ("JPEG", "MPO") else ("png", "RGBA")
         picture.thumbnail((WIDEST, WIDEST))
-        ImageOps.exif_transpose(picture).convert(mode).save(smaller := io.BytesIO(), kind)
+        smaller = io.BytesIO()
+        ImageOps.exif_transpose(picture).convert(mode).save(smaller, kind)
     except Exception:  # Pillow's errors share no base class
         return None
     return {f"image/{kind}": base64.b64encode(smaller.getvalue()).decode()}

@@ -4,7 +4,10 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
+
+TARGETS = r"(?:^|;)(?:def +(\w+)|for +([\w ,]+) in\b|([\w ,()\[\]*]+)=(?!=))"
 
 
 class CellRun(NamedTuple):
@@ -17,8 +20,8 @@ class CellRun(NamedTuple):
 
     def sets(self, names: Iterable[str]) -> bool:
         """Whether it assigns or defines one of them. This must work on code that does not parse."""
-        targets = re.findall(r"^(?:def +(\w+)|([\w ,()\[\]*]+)=(?!=))", self.source, re.MULTILINE)
-        not_calls = [name or target for name, target in targets if not re.search(r"\w\(", target)]
+        targets = re.findall(TARGETS, self.source, re.MULTILINE)
+        not_calls = [text for text in map("".join, targets) if not re.search(r"\w\(", text)]
         return not set(re.findall(r"\w+", " ".join(not_calls))).isdisjoint(names)
 
 
@@ -28,6 +31,13 @@ runs: deque[CellRun] = deque(maxlen=1000)
 def last_to_set(names: Iterable[str]) -> CellRun | None:
     wanted = set(names)
     return next((run for run in reversed(runs) if run.sets(wanted)), None)
+
+
+def is_taken_over(name: str, siblings: set[str], later: set[str]) -> bool:
+    """Whether a cell set `name` by itself, after work had moved on to the `later` variables."""
+    since_the_answer = list(takewhile(lambda run: not run.sets(siblings), reversed(runs)))
+    up_to_its_setter = dropwhile(lambda run: not run.sets([name]), since_the_answer)
+    return len(since_the_answer) < len(runs) and any(run.sets(later) for run in up_to_its_setter)
 
 
 def error_text(error: BaseException) -> str:

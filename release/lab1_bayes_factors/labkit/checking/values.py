@@ -32,6 +32,8 @@ def plain(value: Any, depth: int = 0) -> Plain:
         return describe_axes(value)
     if callable(value):
         return {"kind": "function"}
+    if isinstance(value, tuple) and len(value) == 1 and isinstance(value[0], numbers.Real):
+        return {"kind": "tuple that holds a number"}  # as from x.shape, or a stray comma
     if depth < DEEPEST and (labelled := _labelled(value, depth)):
         return labelled
     with contextlib.suppress(Exception):  # ragged, or not numbers
@@ -103,6 +105,14 @@ def without_labels(value: Plain) -> Plain:
         if all(isinstance(column, np.ndarray) for column in columns):
             return np.transpose(columns)
     return value
+
+
+def renumbered(value: Plain) -> Plain:
+    """A table with its rows labelled 0, 1, 2 and so on, as `reset_index(drop=True)` leaves it."""
+    if kind_of(value) != "DataFrame":
+        return value
+    columns = [{**c, "labels": _labels(range(len(c["labels"])))} for c in value["entries"]]
+    return {**value, "entries": columns}
 
 
 def usable(value: Plain) -> Any:

@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..checking.patterns import Rounded
+from ..checking.plots import Labels
 from ..checking.rules import Outcome, Rule, to_json
 
 Told = list[str]  # a message and its mistake, or nothing
@@ -24,14 +27,23 @@ def ask(parts: Sequence[Sequence[Rule]], outcomes: Sequence[Outcome], how: Diagn
 
 def worded(told: Told, before: str) -> str:
     """The diagnosis, and of what was said before, any example or error that bears it out."""
+    if " still needs " in before:
+        return f"{before} {told[0]}"
     is_evidence = " should give " in before or " stopped with " in before
     return f"{told[0]} {before}" if is_evidence else told[0]
 
 
 def _is_unexplained(rules: Sequence[Rule], outcome: Outcome) -> bool:
     is_free_choice = "," in rules[0].subject  # it has no one right value to aim for
-    # A near miss may come from rounding, but as well from a slip with a small effect.
-    is_guess = any(type(rules[0].mistakes.get(said)) is Rounded for said in outcome.suspects)
     gave_nothing = outcome.state == "wrong" and outcome.value is None and not outcome.error
     is_explained = outcome.state == "right" or is_free_choice or gave_nothing
-    return not is_explained and (is_guess or not outcome.mistake)
+    return not is_explained and (not outcome.mistake or _is_only_a_symptom(rules[0], outcome))
+
+
+def _is_only_a_symptom(rule: Rule, outcome: Outcome) -> bool:
+    """Many slips give a near miss, a 0 or nan, or a plot with no title."""
+    is_near_miss = any(type(rule.mistakes.get(said)) is Rounded for said in outcome.suspects)
+    is_one_number = isinstance(outcome.value, np.ndarray) and outcome.value.size == 1
+    has_vanished = is_one_number and not 0 < abs(outcome.value.item()) < np.inf
+    is_unlabelled = outcome.mistake == Labels.mistake
+    return is_near_miss or is_unlabelled or (has_vanished and bool(outcome.suspects))

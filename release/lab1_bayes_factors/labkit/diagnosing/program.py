@@ -10,6 +10,7 @@ LONGEST_CELL = 5000
 # Calls that change nothing which a test looks at, titles and labels aside.
 COSMETIC = re.compile(r"print|display|show|legend|grid|text|annotate|.*layout|set(_.*)?|[xy]lim"
                       r"|(sup)?title|[xy]label|savefig|close|check")  # fmt: skip
+COPYING = ("np.append", "np.insert", "np.sort", "np.array", "sorted")
 
 
 def cells_run() -> list[str]:
@@ -20,14 +21,24 @@ def cells_run() -> list[str]:
 
 
 def answer_cell(cells: Sequence[str], name: str) -> list[ast.stmt]:
-    """The last cell that gives `name` a value; failing that, the last that gives anything one."""
-    for wanted in name, "":
-        for source in reversed(cells):
-            statements = _parsed(source) if wanted in source else []
-            names = set().union(*map(bound, statements))
-            if wanted in names or (names and not wanted):
-                return statements
+    """The last cell that gives `name` a value; failing that, the last that works anything out."""
+    for source in reversed(cells):
+        if name and name in source and name in all_bound(statements := _parsed(source)):
+            return statements
+    for statements in map(_parsed, reversed(cells)):
+        if all_bound(statements) or any(called(r) for s in statements for r in results_shown(s)):
+            return statements
     return []
+
+
+def bound_since(cells: Sequence[str], name: str) -> set[str]:
+    """The names that were given a value in the last cell to set `name`, or after it."""
+    names: set[str] = set()
+    for source in reversed(cells):
+        names |= all_bound(_parsed(source))
+        if name in names:
+            break
+    return names
 
 
 def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool) -> list[ast.stmt]:
@@ -46,7 +57,11 @@ def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool
 def inputs_of(name: str) -> set[str]:
     """The names from other cells that `name` was worked out from."""
     statements = behind(name, answer_cell(cells_run(), name), (), plot=False)
-    return set().union(*map(read, statements)) - set().union(*map(bound, statements))
+    return set().union(*map(read, statements)) - all_bound(statements)
+
+
+def all_bound(statements: Iterable[ast.AST]) -> set[str]:
+    return set().union(*map(bound, statements))
 
 
 def bound(statement: ast.AST) -> set[str]:
@@ -93,8 +108,38 @@ def is_cosmetic(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Expr) and bool(COSMETIC.fullmatch(called(statement.value)))
 
 
+def results_shown(statement: ast.stmt) -> list[ast.expr]:
+    """What it prints, or leaves for the notebook to show."""
+    if not isinstance(statement, ast.Expr):
+        return []
+    if not isinstance(statement.value, ast.Call) or not is_cosmetic(statement):
+        return [statement.value]
+    return statement.value.args if called(statement.value) == "print" else []
+
+
+def methods_called(statements: Iterable[ast.stmt]) -> list[tuple[str, str]]:
+    """("ax", "plot") for ax.plot(x)."""
+    functions = [n.func for s in statements for n in ast.walk(s) if isinstance(n, ast.Call)]
+    methods = [function for function in functions if isinstance(function, ast.Attribute)]
+    return [(ast.unparse(method.value), method.attr) for method in methods]
+
+
+def draws_at_random(statement: ast.stmt) -> bool:
+    return any(
+        method == "rvs" or re.search(r"(rng|random|default_rng\(.*\))$", owner)
+        for owner, method in methods_called([statement])
+    )
+
+
 def as_text(statements: Iterable[ast.stmt]) -> list[str]:
     return [ast.unparse(statement) for statement in statements]
+
+
+def discarded_copy(node: Any) -> Any:
+    """The call in a line such as `np.append(a, 1)`, which is often thought to change `a`."""
+    call = node.value if isinstance(node, ast.Expr) else None
+    is_copy = isinstance(call, ast.Call) and call.args and ast.unparse(call.func) in COPYING
+    return call if is_copy else None
 
 
 def _altered(statement: ast.AST) -> set[str]:
@@ -107,6 +152,7 @@ def _altered(statement: ast.AST) -> set[str]:
         if isinstance(node, ast.Expr) or isinstance(getattr(node, "ctx", None), ast.Store)
     ]
     inner = [getattr(holder, "value", None) for holder in holders]
+    inner += [call.args[0] for call in map(discarded_copy, ast.walk(statement)) if call]
     return {node.id for node in inner if isinstance(node, ast.Name)} - {"plt", "np"}
 
 

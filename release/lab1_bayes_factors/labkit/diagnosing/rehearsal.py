@@ -15,6 +15,7 @@ import random
 import sys
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
@@ -126,8 +127,9 @@ class Copies(dict[str, Any]):
 
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
+        self.calls: deque[tuple[Any, Any, Any]] = deque(maxlen=100)  # of the lab's and their own
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
-        self.update(_tick=rehearsal.tick, _np=np, _special=special)
+        self.update(_tick=rehearsal.tick, _np=np, _special=special, _kept=[])
 
     def __missing__(self, name: str) -> Any:
         self[name] = self._copy(self.rehearsal.names[name])
@@ -154,6 +156,8 @@ class Copies(dict[str, Any]):
         library = getattr(function, "__module__", None) or type(owner).__module__
         if not is_own and _is_skipped(name, library):
             return None
+        if is_own or library.startswith(KIT):
+            self.calls.append((function, arguments, dict(named)))
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
         if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:

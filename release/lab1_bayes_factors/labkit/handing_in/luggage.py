@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import render
+from .. import render, some
 from ..cells import Cell, flags, is_added
 from ..pictures import as_attachment, is_file, linked_file
 from ..provided import KIT, Provided, imports_in, module_names
@@ -96,7 +96,7 @@ def _load(paths: list[Path], folder: Path) -> tuple[dict[str, bytes], list[str]]
             left_behind.setdefault(cause, []).append(name)
         else:
             files[name] = path.read_bytes()
-    warnings = [f"{_some(names)} cannot travel: {cause}." for cause, names in left_behind.items()]
+    warnings = [f"{some(names)} cannot travel: {cause}." for cause, names in left_behind.items()]
     return dict(sorted(files.items())), warnings
 
 
@@ -113,10 +113,6 @@ def _why_not(path: Path, folder: Path, packed: dict[str, bytes]) -> str | None:
     if len(packed) == MOST_FILES or size + sum(map(len, packed.values())) > TOTAL_BYTES:
         return f"the limit is {MOST_FILES} files and {TOTAL_BYTES // MB} MB in all"
     return None
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _picture_warnings(targets: list[str], folder: Path) -> Iterator[str]:

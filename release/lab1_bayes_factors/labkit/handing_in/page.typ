@@ -39,9 +39,11 @@
 
 #let rows(..lines) = {
   let width = calc.max(1, ..lines.pos().map(array.len))
+  let filled = lines.pos().map(line => line + ([],) * (width - line.len()))
   show table.cell.where(y: 0): strong
   table(
     columns: width, stroke: (x: none, y: 0.5pt + luma(190)),
-    ..lines.pos().map(line => line + ([],) * (width - line.len())).flatten(),
+    table.header(..filled.at(0, default: ())), // never alone at the foot of a page
+    ..filled.slice(calc.min(1, filled.len())).flatten(),
   )
 }

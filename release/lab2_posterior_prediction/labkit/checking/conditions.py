@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .arguments import as_arguments
+from .plots import Curve
 from .samples import FAMILIES, Draws, distribution
 from .values import MISFITS, Plain, describe, kind_of, plain, usable
-from .work import Unavailable, Work
+from .work import Unavailable, Work, arguments_name
 
 
 def _cdf(family: str, x: Any, *parameters: Any) -> Any:
@@ -19,6 +20,12 @@ def _cdf(family: str, x: Any, *parameters: Any) -> Any:
 
 def _draws(family: str, sample: Any, *parameters: Any) -> bool:
     return Draws.of(distribution(family, *parameters)).matches(np.asarray(sample))
+
+
+def _density(family: str, *parameters: Any) -> Any:
+    frozen = distribution(family, *parameters)
+    places = frozen.ppf(np.linspace(0.01, 0.99, 99))
+    return places, frozen.pdf(places)
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -31,11 +38,13 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "len": np.size,
     "close": lambda a, b, within=0: np.allclose(a, b, rtol=1e-3, atol=within),
     "same": _same,
+    "shows": lambda plot, points, digits=2: Curve.through(points, digits).matches(plot),
     **{
         name: getattr(np, name)
         for name in ("abs", "all", "any", "max", "mean", "min", "sum", "var")
     },
     **{f"{family}_cdf": functools.partial(_cdf, family) for family in FAMILIES},
+    **{f"{family}_density": functools.partial(_density, family) for family in FAMILIES},
     **{f"{family}_draws": functools.partial(_draws, family) for family in FAMILIES},
 }
 
@@ -50,7 +59,7 @@ def names_in(expression: str) -> list[str]:
     theirs = [
         name.id
         for name in sorted(names, key=lambda name: (name.lineno, name.col_offset))
-        if name.id not in provided and not (name.id in FUNCTIONS and name in called)
+        if name.id not in provided and not (name.id in [*FUNCTIONS, "given"] and name in called)
     ]
     return list(dict.fromkeys(theirs))
 
@@ -58,10 +67,15 @@ def names_in(expression: str) -> list[str]:
 def evaluate(expression: str, work: Work) -> Plain:
     """The expression is the lab author's; the student supplies only plain values."""
     values = {name: work.value(name) for name in names_in(expression)}
+
+    def given(function: str, behind: str) -> Any:
+        return usable(work.value(arguments_name(function, behind)))
+
     try:
         scope = {name: for_formulas(name, value, work) for name, value in values.items()}
         with np.errstate(all="ignore"):
-            return plain(eval(expression.strip(), {"np": np, **FUNCTIONS, **scope}))
+            provided = {"np": np, "given": given, **FUNCTIONS}
+            return plain(eval(expression.strip(), provided | scope))
     except KeyError as error:
         raise Unavailable(f"`{next(iter(values))}` has nothing labelled {error}.") from None
     except MISFITS:

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 
-from .values import LABELLED, Plain, as_plain, kind_of, label_text
+from .values import LABELLED, Plain, as_plain, kind_of, label_text, renumbered
 
 Seal = tuple[float, list[float], str]  # a floor, shifts and a digest
 
@@ -45,11 +46,9 @@ class Numbers(Pattern):
 
     @staticmethod
     def seal(target: Any, digits: int, within: float = 0) -> Seal:
-        target = np.ravel(target).astype(float)
-        floor = 1e-8 if (target == 0).any() else 1e-300  # nothing is relatively close to 0
-        position = _position(target, digits, within, floor)
-        shifts = (np.round(position, 2) % 1).round(2)
-        return floor, shifts.tolist(), _digest(position - shifts)
+        numbers = np.ravel(target).astype(float)
+        sealed = _seal if numbers.size <= 1000 else _seal.__wrapped__  # a sample is one student's
+        return sealed(numbers.tobytes(), digits, within)
 
     def candidates(self, value: Plain) -> list[Any]:
         return [value.ravel()] if isinstance(value, np.ndarray) else []
@@ -63,6 +62,15 @@ class Numbers(Pattern):
         if len(found) != len(shifts):
             return False
         return _digest(_position(found, self.digits, self.within, floor) - shifts) == digest
+
+
+@lru_cache(maxsize=2000)  # most answers are the same for the whole class
+def _seal(packed: bytes, digits: int, within: float) -> Seal:
+    target = np.frombuffer(packed)
+    floor = 1e-8 if (target == 0).any() else 1e-300  # nothing is relatively close to 0
+    position = _position(target, digits, within, floor)
+    shifts = (np.round(position, 2) % 1).round(2)
+    return floor, shifts.tolist(), _digest(position - shifts)
 
 
 def _position(numbers: Any, digits: int, within: float, floor: float) -> Any:
@@ -106,6 +114,9 @@ class Entries(Pattern):
         return cls(list(outlines), [digits, seals, within])
 
     def matches(self, value: Plain) -> bool:
+        return self._matches_by_label(value) or self._matches_by_label(renumbered(value))
+
+    def _matches_by_label(self, value: Plain) -> bool:
         outline, found = _taken_apart(value)
         numbers = Numbers(*self.numbers)
         pairs = zip(self.outlines, numbers.seals, strict=True)

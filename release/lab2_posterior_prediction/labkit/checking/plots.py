@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .patterns import Numbers, Pattern
+from .patterns import Numbers, Pattern, portable
 from .values import Plain
 
 SETTERS = {"title": "set_title", "x-axis label": "set_xlabel", "y-axis label": "set_ylabel"}
@@ -17,9 +17,20 @@ class Curve(Numbers):
 
     at: list[float] = field(default_factory=list)
 
+    @classmethod
+    def through(cls, points: Any, digits: int) -> "Curve":
+        x, y = np.asarray(points, dtype=float)
+        probes = (len(x) * np.array([0.25, 0.4, 0.75])).astype(int)
+        return cls(digits, [cls.seal(y[probes], digits)], at=portable(x[probes]))
+
     def candidates(self, value: Plain) -> list[Any]:
         curves = [c for c in value["curves"] if len(c) > 2 and not _flat(c, 1) and not _flat(c, 0)]
-        return [np.array([_height(curve, x) for x in self.at]) for curve in curves]
+        # A density is far smoother on a log scale, so a coarse grid loses less there.
+        logs = [np.column_stack([curve[:, 0], np.log(curve[:, 1])]) for curve in curves]
+        return [*map(self._heights, curves), *np.exp(list(map(self._heights, logs)))]
+
+    def _heights(self, curve: Any) -> Any:
+        return np.array([_height(curve, x) for x in self.at])
 
 
 def _height(curve: Any, x: float) -> float:
@@ -29,8 +40,9 @@ def _height(curve: Any, x: float) -> float:
     nearest = curve[np.argsort(np.abs(curve[:, 0] - x))[:6]]
     # Points that almost coincide would make the polynomial swing.
     offsets = nearest[:, 0] - x
-    offsets, first = np.unique((offsets / (np.ptp(offsets) or 1)).round(3), return_index=True)
-    return float(np.linalg.solve(np.vander(offsets), nearest[first, 1])[-1])
+    offsets = offsets / (np.ptp(offsets) or 1)
+    _, apart = np.unique(offsets.round(3), return_index=True)
+    return float(np.linalg.solve(np.vander(offsets[apart]), nearest[apart, 1])[-1])
 
 
 @dataclass(frozen=True)
@@ -98,6 +110,10 @@ class Labels(Pattern):
                 needs.append(f"the units in its {part}")
         listed = " and ".join(filter(None, [", ".join(needs[:-1]), *needs[-1:]]))
         said = f"still needs {listed}." if needs else ""
+        x_unit = self.units.get("x-axis label", "").casefold()
+        in_x, in_y = (x_unit in value[f"{axis}-axis label"].casefold() for axis in "xy")
+        if in_y and not in_x and "x-axis label" not in missing:
+            said += " They are in the y-axis label. Are the two labels swapped?"
         if assigned := [SETTERS[part] for part in missing if part in value["assigned"]]:
             said += f' Call `{assigned[0]}("...")`, with brackets. Writing `=` does not set it.'
         return said

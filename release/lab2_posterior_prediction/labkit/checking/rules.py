@@ -55,13 +55,15 @@ def apply_all(rules: Sequence[Rule], work: Work, made: Collection[str] = ()) -> 
 
 
 def conclude(rules: Sequence[Rule], outcomes: Sequence[Outcome], made: Collection[str]) -> Outcome:
-    """Name the mistake that explains every miss. `made` are those already seen in this work."""
+    """Name the mistake that explains every case. `made` are those already seen in this work."""
     misses = [outcome for outcome in outcomes if outcome.state != "right"]
     if not misses:
         return outcomes[0]
     # A case in which the student's formula overflows says nothing about which formula it is.
     telling = [miss for miss in misses if miss.suspects or not _overflowed(miss.value)]
     suspects = [s for s in misses[0].suspects if all(s in miss.suspects for miss in telling)]
+    passed = [(r, o.value) for r, o in zip(rules, outcomes, strict=True) if o.state == "right"]
+    suspects = [s for s in suspects if all(_could_give(r.mistakes[s], v) for r, v in passed)]
     suspects = [suspect for suspect in suspects if suspect in made][:1] or suspects
     if not suspects:
         return replace(misses[0], suspects=())
@@ -73,6 +75,11 @@ def conclude(rules: Sequence[Rule], outcomes: Sequence[Outcome], made: Collectio
     return replace(misses[0], message=message, mistake=mistake, suspects=tuple(suspects))
 
 
+def _could_give(mistake: Pattern, value: Plain) -> bool:
+    """A mistake is ruled out by a case that it would have failed, and the student passes."""
+    return not mistake.is_one_value or mistake.matches(value)
+
+
 def _overflowed(value: Plain) -> bool:
     return isinstance(value, np.ndarray) and not np.isfinite(value).any()
 
@@ -81,7 +88,7 @@ def apply(rule: Rule, work: Work) -> Outcome:
     try:
         value = observe(rule, work)
     except _NothingReturned as cause:
-        return Outcome("wrong", str(cause), "A function prints its result, and does not return it.")
+        return Outcome("wrong", str(cause), "A function does not return its result.")
     except Unavailable as cause:
         if cause.error:
             return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
@@ -103,8 +110,11 @@ def apply(rule: Rule, work: Work) -> Outcome:
 
 
 def _why_not(pattern: Pattern, value: Plain) -> str:
-    with np.errstate(all="ignore"):
-        return pattern.why_not(value)
+    try:
+        with np.errstate(all="ignore"):
+            return pattern.why_not(value)
+    except MISFITS:
+        return ""
 
 
 def _suspects(rule: Rule, value: Plain, work: Work) -> tuple[str, ...]:
@@ -125,7 +135,7 @@ def observe(rule: Rule, work: Work) -> Plain:
         nothing = f"`{name}` is None. Did a function print its result, not return it?"
     else:
         value = work.call(name, rule.arguments)
-        nothing = f"`{name}` returns nothing. It needs a `return`: printing is not enough."
+        nothing = f"`{name}` returns nothing. It needs a `return`, to hand its result back."
     if value is None:
         raise _NothingReturned(nothing)
     if rule.returned:
@@ -151,6 +161,12 @@ def fits(pattern: Pattern, value: Plain, work: Work) -> bool:
 def name_of(subject: str) -> str:
     """How a message refers to a subject: `a, b` and `fit["mean"]` in full, but `b - a` as `b`."""
     return subject if "," in subject or subject.endswith("]") else names_in(subject)[0]
+
+
+def names_judged(rule: Rule) -> list[str]:
+    """Its subject's, and any that it is compared with."""
+    condition = rule.right.expression if isinstance(rule.right, Condition) else "0"
+    return names_in(rule.subject) + names_in(condition)
 
 
 def to_json(rule: Rule) -> dict[str, Any]:

@@ -108,7 +108,8 @@ def _steps_per_draw(series: Any) -> float:
 @dataclass(frozen=True)
 class Constant(Pattern):
     def matches(self, value: Plain) -> bool:
-        return isinstance(value, np.ndarray) and len(np.unique(value)) == 1
+        """A list of one draw is not: its loop stopped early."""
+        return isinstance(value, np.ndarray) and value.shape != (1,) and len(np.unique(value)) == 1
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,15 @@ class DrawsGivenTheta(Pattern):
     other_parameters: list[float]
     paired: bool
 
+    mistake: ClassVar[str] = "The outcomes of a simulation are the wrong way round."
+
+    def why_not(self, value: Plain) -> str:
+        theta, y = _pairs(value)
+        is_reversed = self.family == "bernoulli" and self.matches([theta, 1 - y])
+        return "has its 0s and 1s the wrong way round: 1 should have chance theta." * is_reversed
+
     def matches(self, value: Plain) -> bool:
-        theta, y = np.broadcast_arrays(*(without_labels(part).ravel() for part in value))
+        theta, y = _pairs(value)
         given = distribution(self.family, theta, *self.other_parameters)
         likelihood = given.pmf(y) if hasattr(given, "pmf") else given.pdf(y)
         if len(y) < 1000 or not np.ptp(y) > 0 or not (likelihood > 0).all():
@@ -139,3 +147,7 @@ class DrawsGivenTheta(Pattern):
         return all(
             abs(terms.sum()) <= 6.5 * np.nansum(spread) ** 0.5 + 1e-6 for terms, spread in sums
         )
+
+
+def _pairs(value: Plain) -> Any:
+    return np.broadcast_arrays(*(without_labels(part).ravel() for part in value))

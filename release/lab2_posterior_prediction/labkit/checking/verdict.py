@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from . import history
-from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in
+from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in, names_judged
 from .stopping import SYNTAX_ERRORS, has_code_below_raise, stopped
 from .work import Namespace, Work
 
@@ -70,7 +70,7 @@ def verdict(
     reused: Collection[str] = (),
     earlier: dict[str, Exercise] | None = None,
 ) -> Verdict:
-    """What the student's variables show. The `reused` ones now hold a later exercise's answer."""
+    """What the student's variables show. The `reused` ones now hold something else."""
     parts = [part for part in exercise["parts"] if part["variables"][0] not in reused]
     rules = [_rules(part) for part in parts]
     outcomes: list[Outcome] = []
@@ -83,7 +83,7 @@ def verdict(
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
     doubts += [
-        f"`{name}` now holds a later exercise's answer. To check it, run this one's cell again."
+        f"`{name}` has a new value from later work. To check it, run this one's cell again."
         for name in reused
     ]
     if doubts or not parts:
@@ -107,6 +107,8 @@ def _diagnosed(
     answer = history.last_to_set(_variables(exercise))
     if answer and answer.reached_stub:
         return outcomes
+    if answer and _has_named_error(answer):  # what never ran is not at fault
+        return [o if o.suspects else replace(o, message="") for o in outcomes]
     from ..diagnosing import asking, misses, program  # only after a miss: they load Matplotlib
 
     subjects = [of_one_part[0].subject for of_one_part in rules]
@@ -114,7 +116,8 @@ def _diagnosed(
     shown = [
         o if subjects[p] == subjects[first] else Outcome("right") for p, o in enumerate(outcomes)
     ]
-    inputs = program.inputs_of(names_in(subjects[first])[0]) - _variables(exercise)
+    used = program.inputs_of(names_in(subjects[first])[0])
+    inputs = (used | set(names_judged(rules[first][0]))) - _variables(exercise)
     if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work)):
         told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
         outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
@@ -128,6 +131,10 @@ def _diagnosed(
     ]
 
 
+def _has_named_error(run: history.CellRun) -> bool:
+    return bool(run.error and stopped("", run.error, run.source)[1])
+
+
 def _wrong_input(inputs: set[str], earlier: dict[str, Exercise], work: Work) -> str:
     """Any mistake named on top of a wrong earlier answer could be that answer's."""
     for key, exercise in earlier.items():
@@ -137,7 +144,9 @@ def _wrong_input(inputs: set[str], earlier: dict[str, Exercise], work: Work) -> 
             # A cell that sets it alone has taken the name over for some other use.
             is_its_answer = setter and (not siblings or setter.sets(siblings))
             if is_its_answer and apply_all(_rules(part), work).state == "wrong":
-                return f'This uses `{name}`, which is not right yet. See `check("{key}")` first.'
+                return (
+                    f'This rests on `{name}`, which is not right yet. See `check("{key}")` first.'
+                )
     return ""
 
 
@@ -150,34 +159,32 @@ def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
     lines = list(dict.fromkeys(outcome.message for outcome in first))[: 1 if is_function else None]
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
-    if later := list(dict.fromkeys(f"`{name}`" for name, _ in missed if name != missed[0][0])):
-        lines.append(
-            f"Start there, since what is wrong with {', '.join(later)} may follow from it."
-        )
-    is_explained = is_function or any(outcome.mistake for outcome in first)
-    return "wrong", lines if is_explained else [*lines, RUN_AGAIN]
+    has_more = any(name != missed[0][0] for name, _ in missed)
+    return "wrong", [*lines, "Start there, and then check again."] if has_more else lines
 
 
 def _variables(exercise: Exercise) -> set[str]:
     return {name for part in exercise["parts"] for name in part["variables"]}
 
 
+def _judged_fully(exercise: Exercise) -> set[str]:
+    return {name for part in exercise["parts"] if not part["doubt"] for name in part["variables"]}
+
+
 def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> list[str]:
-    """This exercise's names that a later one uses too, and that have gone on to that use."""
+    """This exercise's names that have gone on to some other use."""
     own, keys = _variables(exercises[key]), list(exercises)
-    reused = []
-    for later in keys[keys.index(key) + 1 :]:
-        for part in exercises[later]["parts"]:
-            name = part["variables"][0]
-            if name not in own or _is_recognised(exercises[key], name, work):
-                continue
-            setter = history.last_to_set([name])
-            set_elsewhere = setter and own - {name} and not setter.sets(own - {name})
-            if set_elsewhere or (
-                not part["doubt"] and _is_recognised(exercises[later], name, work)
-            ):
-                reused.append(name)
-    return reused
+    later = [exercises[other] for other in keys[keys.index(key) + 1 :]]
+    later_names = set[str]().union(*map(_variables, later))
+
+    def is_reused(name: str) -> bool:
+        users = [exercise for exercise in later if name in _judged_fully(exercise)]
+        is_elsewhere = history.is_taken_over(name, own - {name}, later_names)
+        if not (users or is_elsewhere) or _is_recognised(exercises[key], name, work):
+            return False
+        return is_elsewhere or any(_is_recognised(user, name, work) for user in users)
+
+    return list(filter(is_reused, sorted(own)))
 
 
 def _is_recognised(exercise: Exercise, name: str, work: Work) -> bool:
@@ -194,7 +201,7 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     is_passed = state in ("right", "form")
     if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
         has_run = state == "wrong" and not answer.error.startswith(SYNTAX_ERRORS)
-        so_far = [line for line in lines[:1] if has_run and "is not defined" not in line]
+        so_far = [line for line in lines[:1] if has_run and line and "is not defined" not in line]
         return "wrong", [stopped("Your cell", answer.error, answer.source)[0], *so_far]
     if last and last.reached_stub and is_passed and exercise["parts"]:
         return state, [*lines, "You can delete the `raise` line now."]
@@ -204,7 +211,7 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     if last and last.error and not is_passed:
         return "wrong", [
             stopped("The cell that you ran last", last.error, last.source)[0],
-            lines[0],
+            *(line for line in lines[:1] if "is not defined" not in line),
         ]
     return state, [*lines, RUN_AGAIN] if state == "blank" else lines
 

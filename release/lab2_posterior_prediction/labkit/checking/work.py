@@ -29,6 +29,11 @@ class Work(Protocol):
     def call(self, name: str, arguments: list[Any]) -> Plain: ...
 
 
+def arguments_name(function: str, behind: str) -> str:
+    """The name under which to ask for what `function` was given, on the way to a variable."""
+    return f"{function}({behind})"
+
+
 class Namespace:
     """Work that lives in this process."""
 
@@ -36,6 +41,11 @@ class Namespace:
         self.names = names
 
     def value(self, name: str) -> Plain:
+        if name.endswith(")"):
+            from ..diagnosing.calls_made import arguments_behind  # it loads Matplotlib
+
+            function, behind = name[:-1].split("(")
+            return _read(arguments_behind(behind, function, self.names), "A call's arguments")
         value = _read(self._defined(name), f"`{name}`")
         if kind_of(value) == "plot" and not any(
             len(value[k]) for k in ("curves", "bars", "heights")

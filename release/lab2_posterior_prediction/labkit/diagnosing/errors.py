@@ -37,7 +37,7 @@ IN_ERROR = {
         "or, for the gamma function, use `special.gamma`."
     ),
     r"(operand type|not supported between).*'NoneType'|'NoneType' object|NoneType which has no": (
-        "Something here is None. A function that prints its result, or has no `return`, gives None."
+        "Something here is None. A function with no `return` gives None, and so does `.sort()`."
     ),
     r"(operand type|not supported between).*'(list|range)'|multiply sequence|concatenate list"
     r"|'list' object has no attribute|list indices must be|unary -: 'list'": (
@@ -48,11 +48,11 @@ IN_ERROR = {
         "Several values, such as all that a function returned, are used as one. Unpack them first."
     ),
     r"(operand type|not supported between).*'str'|concatenate str": (
-        "Text is used as a number. Leave out the quotes, and give `print` its parts with commas."
+        "Text and a number are combined as if both were numbers, or both text."
     ),
     r"truth value of an array": (
-        "`if`, `and`, `or`, `max` and `min` take one value at a time, and got a whole array. "
-        "Use a loop, or NumPy's `&`, `|` and `np.where`."
+        "A whole list or array went to something that takes one value at a time, such as an `if` "
+        "or `axvline`. Loop over the values."
     ),
     r"(length-1|size-1|0-dimensional) arrays can be converted": (
         "A function for single numbers, such as `math.log`, got a whole array. Use NumPy's."
@@ -65,18 +65,33 @@ IN_ERROR = {
     r"unexpected keyword argument '(rate|lambda_?|lam)'": (
         "SciPy and NumPy have no `rate` argument, as R has. They take `scale`, which is 1 / rate."
     ),
-    r"keyword argument '(main|xlab|ylab|col|lty|lwd|breaks|type|h|v|probs|length|by|prob)'": (
-        r"`\1=` is R's name for that argument, and Python's function calls it something else."
+    r"keyword argument '(main|xlab|ylab)'": (
+        r"`\1=` is R. In Python, write `ax.set(title=..., xlabel=..., ylabel=...)`."
+    ),
+    r"keyword argument '(col|lty|lwd|breaks|type|h|v|probs|length|by|prob)'": (
+        r"`\1=` is R's name for an argument, and Python's function does not take it."
     ),
     r"unexpected keyword argument '(title|xlabel|ylabel)'": (
-        r"That call takes no `\1=`. Titles and labels go in `ax.set(...)`."
+        r"That call takes no `\1=`. Look up its arguments, or put that in `ax.set(...)`."
     ),
     r"unexpected keyword argument '(\w+)'": r"That function has no argument called `\1`.",
     r"multiple values for (?:keyword )?argument '(\w+)'": (
-        r"`\1` is given twice, once by its position and once by name. Check the arguments' order."
+        r"`\1` is given twice, once by its position and once by name."
     ),
     r"\barray\(\) takes|Cannot interpret '.*' as a data type": (
         "`np.array` takes one list, in square brackets, unlike R's `c`."
+    ),
+    r"(list|tuple) expected at most 1": (
+        r"Python's `\1` is not R's. To group several values, write them with commas between."
+    ),
+    r"must be a .*number, not (array|\[|\()": (
+        "That function takes one number at a time, not a vector of them. Call it in a loop."
+    ),
+    r"cannot assign to literal": (
+        "A number stands on the left of `=`. Did you type the digit 1 for the letter l?"
+    ),
+    r"cannot assign to (expression|function call)": (
+        "A formula stands on the left of `=`, where a name is needed. Solve for that name first."
     ),
     r"missing \d+ required (?:positional )?arguments?:? (.*)": (
         r"A call leaves out an argument that the function needs: \1."
@@ -115,12 +130,14 @@ IN_ERROR = {
         "A position is past the end. Python counts from 0, so the last is one less than the length."
     ),
     r"cannot be interpreted as an integer|expected a sequence of integers|only integers, slices": (
-        "A count or a position must be a whole number: `1e5` and `n / 2` are not, to Python."
+        "A count, a position or a factorial got a decimal number. To Python, even `2.0` is one."
     ),
     r"has no len\(\)|not iterable|invalid index to scalar|'(int|float)' object is not subscr": (
         "One number is used where an array of them is needed."
     ),
-    r"UnboundLocalError.*'(\w+)'": r"Your function uses `\1` before it has given it a value.",
+    r"UnboundLocalError.*'(\w+)'": (
+        r"Your function reaches `\1` before any line has set it, as when an `if` lacks its `else`."
+    ),
     rf"name '({NUMPY})' is not defined": r"Unlike in R, `\1` is not built in. Write `np.\1`.",
     r"name 'gamma' is not defined": "`gamma` needs its library: the function is `special.gamma`.",
     r"name '(math|scipy|numpy|pd|random|statistics)' is not": r"`\1` has not been imported.",
@@ -145,6 +162,8 @@ IN_ERROR = {
 
 def explain(error: str, message: str, source: str = "") -> str:
     """A sentence that names the slip behind an exception, or nothing. `source` is its cell."""
+    if re.search(r"[=(] *\d{1,3},000\b", source):
+        return "A comma splits a number in two. Write `100_000` or `100000`, not `100,000`."
     if error in ("NameError", "SyntaxError"):
         for pattern, sentence in IN_SOURCE.items():
             if re.search(pattern, source, re.M):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .program import bound, is_cosmetic, local_names, names_in, parameters
+from .program import all_bound, bound, called, is_cosmetic, local_names, names_in, parameters
 
 MOST_VARIABLES = 30
 LONGEST_QUOTE = 70
@@ -32,6 +32,7 @@ class Site:
     values: Mapping[str, Any]  # as they stand, after the cell
     stated: Sequence[float]
     unread: list[str]  # those that the statement gives a value and then never uses
+    positions: set[str]  # those that the statement loops over a range
 
     def span(self, node: Any = None) -> tuple[int, int]:
         node, starts = node or self.node, self._line_starts
@@ -58,18 +59,27 @@ class Site:
         is_name = isinstance(self.node, ast.Name) and self.is_value()
         return is_name and (self.node.id in self.variables or self.node.id in self.earlier)
 
+    def is_mask(self, node: ast.AST) -> bool:
+        value = self.values.get(getattr(node, "id", ""))
+        return isinstance(node, ast.Compare) or getattr(value, "dtype", None) == np.bool_
+
     def is_bracketed(self, node: ast.AST) -> bool:
         start, end = self.span(node)
         return self.source[start - 1 : start] == b"(" and self.source[end : end + 1] == b")"
 
     def summaries(self) -> list[tuple[str, str]]:
         """Code for the size, sum and so on of the data in reach, and how to speak of each."""
-        arrays = [name for name in self.variables if np.size(self.earlier.get(name, 0)) > 1]
         return [
             (code.format(name), f"{what} of `{name}`")
-            for name in (parameters(self.function) if self.function else arrays[:3])
+            for name in self.arrays()
             for code, what in SUMMARIES.items()
         ]
+
+    def arrays(self) -> list[str]:
+        """The variables in reach that may hold data, nearest first."""
+        if self.function:
+            return parameters(self.function)
+        return [name for name in self.variables if np.size(self.earlier.get(name, 0)) > 1][:3]
 
     def could_hold(self, variable: str) -> bool:
         """Axes stand only for Axes, and an array for no typed number."""
@@ -128,15 +138,16 @@ def sites(
         loop_names = sorted(bound(statement)) if isinstance(statement, ast.For) else []
         in_reach = local_names(function) if function else [*loop_names, *variables]
         loaded = {node.id for node in names_in(statement) if isinstance(node.ctx, ast.Load)}
-        looped = [
-            n.target for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)
-        ]
-        own = in_reach if function else [n.id for target in looped for n in names_in(target)]
+        loops = [n for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)]
+        positions = all_bound(loop.target for loop in loops if called(loop.iter) == "range")
+        own = in_reach if function else [n.id for loop in loops for n in names_in(loop.target)]
         unread = [name for name in own if name not in loaded and name != "_"]
         in_reach = list(dict.fromkeys([*own, *in_reach]))[:MOST_VARIABLES]
         shared = position, text.encode(), function, in_reach, earlier, values, stated, unread
         for node, parent, line in _walk(statement, statement, statement):
-            yield Site(node, parent, line, *shared)
+            yield Site(node, parent, line, *shared, positions)
+        if isinstance(statement, ast.For):  # its variable outlives it
+            earlier = earlier | {name: values.get(name) for name in bound(statement.target)}
         if not function:
             variables = list(dict.fromkeys([*sorted(bound(statement)), *variables]))
 
@@ -144,7 +155,7 @@ def sites(
 def _walk(node: ast.AST, parent: ast.AST, line: ast.AST) -> Iterator[tuple[Any, Any, Any]]:
     is_data = isinstance(node, ast.List | ast.Tuple) and len(node.elts) > LONGEST_LIST
     is_text = isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
-    if is_data or is_text or is_cosmetic(node):
+    if is_data or is_text or is_cosmetic(node) or called(node) in ("default_rng", "seed"):
         return
     line = node if isinstance(node, ast.stmt) else line
     if isinstance(node, ast.expr | ast.stmt):

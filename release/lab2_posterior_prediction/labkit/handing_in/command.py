@@ -40,21 +40,24 @@ def make(format: str, path: Path | None) -> None:
     report = _report(problems, luggage)
     summary = _summary(path.name, report, is_ready=not problems and not luggage.warnings)
     parts = [summary, *(_cell(cell, folder) for cell in cells)]
-    if suffix == "pdf":
-        from . import pdf
-
-        content = pdf.document(path.stem, parts, embedding.payload(notebook, luggage.files))
-    else:
-        page = render.page(path.stem, "\n".join(parts))
-        carrier = embedding.html_element(notebook, luggage.files)
-        content = page.replace("</head>", f"{carrier}\n</head>").encode()
     target = path.with_name(f"{path.stem}_hand_in.{suffix}")
-    _write(target, content)
+    _write(target, _document(suffix, path.stem, parts, notebook, luggage.files))
 
     for heading, items in report.items():
         print("\n" + "\n  - ".join([heading, *items]))
     print(f"\nUpload this file, which is beside your notebook: {target.name}")
     print("If you change anything, make the file again.")
+
+
+def _document(
+    suffix: str, title: str, parts: list[str], notebook: Notebook, files: dict[str, bytes]
+) -> bytes:
+    if suffix == "pdf":
+        from . import pdf
+
+        return pdf.document(title, parts, embedding.payload(notebook, files))
+    page, carrier = render.page(title, "\n".join(parts)), embedding.html_element(notebook, files)
+    return page.replace("</head>", f"{carrier}\n</head>").encode()
 
 
 def _suffix(format: str) -> str:
@@ -73,14 +76,16 @@ def _read(path: Path) -> Notebook:
     """As plain JSON, since importing nbformat takes longer than running a lab."""
     try:
         notebook = json.loads(path.read_bytes())
-        cells = [
-            {**cell, "cell_type": cell["cell_type"], "source": render.joined(cell["source"])}
-            | {"metadata": dict(cell.get("metadata", {}))}
-            for cell in notebook["cells"]
-        ]
+        cells = list(map(_complete, notebook["cells"]))
         return {**notebook, "cells": cells, "metadata": dict(notebook.get("metadata", {}))}
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise NotMade(f"{path} could not be read as a notebook: {error}") from error
+
+
+def _complete(cell: Cell) -> Cell:
+    """With each part that the later steps rely on."""
+    source, metadata = render.joined(cell["source"]), dict(cell.get("metadata", {}))
+    return {**cell, "cell_type": cell["cell_type"], "source": source, "metadata": metadata}
 
 
 def _write(target: Path, content: bytes) -> None:
@@ -111,15 +116,12 @@ def _report(problems: list[str], luggage: Luggage) -> Report:
 
 
 def _summary(name: str, report: Report, is_ready: bool) -> str:
-    html = (
-        f"{escape(name)}, run from the top on {datetime.now().astimezone():%d %B %Y at %H:%M %Z}."
-    )
+    now, state = datetime.now().astimezone(), "right" if is_ready else "blank"
+    html = f"{escape(name)}, run from the top on {now:%d %B %Y at %H:%M %Z}."
     for heading, items in report.items():
         listed = "".join(f"<li>{escape(item)}</li>" for item in items)
         html += f"<div><strong>{heading}</strong></div>" + (f"<ul>{listed}</ul>" if items else "")
-    return (
-        f'<div class="check check-{"right" if is_ready else "blank"}">{render.joined(html)}</div>'
-    )
+    return f'<div class="check check-{state}">{render.joined(html)}</div>'
 
 
 def _cell(cell: Cell, folder: Path) -> str:

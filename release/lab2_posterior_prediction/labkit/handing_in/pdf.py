@@ -138,7 +138,11 @@ def _call(element: Element) -> str:
 
 
 def _rows(rows: list[Element]) -> str:
-    return "".join(f"({''.join(f'{_content(c)},' for c in _children(row))})," for row in rows)
+    return "".join(map(_row, rows))
+
+
+def _row(row: Element) -> str:
+    return "(" + "".join(f"{_content(cell)}," for cell in _children(row)) + "),"
 
 
 def _maths(element: Element) -> str | None:

@@ -13,12 +13,9 @@ STATES = {"blank": "is not answered", "wrong": "is not right yet"}
 
 def unfinished(cells: list[Cell]) -> list[str]:
     """One line for each problem, in the notebook's order, with the heading above it."""
-    checks = {
-        check["key"]: check  # the last check of an exercise counts
-        for cell in cells
-        for output in cell.get("outputs", [])
-        if (check := output.get("metadata", {}).get("bayeslabs"))
-    }
+    outputs = (output for cell in cells for output in cell.get("outputs", []))
+    told = filter(None, (output.get("metadata", {}).get("bayeslabs") for output in outputs))
+    checks = {check["key"]: check for check in told}  # the last check of an exercise counts
     problems, section = [], ""
     for index, cell in enumerate(cells):
         problems += [section + text for text in _problems(cell, cells[index + 1 :], checks)]
@@ -39,7 +36,7 @@ def _problems(cell: Cell, later: list[Cell], checks: dict[str, Any]) -> Iterator
         added = takewhile(_is_added_text, later)
         written = any(part["source"].replace(STUB, "").strip() for part in (cell, *added))
         if not written and flags(cell).get("points"):
-            yield f'the written answer "{key}" is empty'
+            yield "the written answer is empty"  # unlike a check's key, its key is never on show
     elif key and key not in checks:
         yield f'"{key}" could not be checked: its check cell is missing or failed'
     elif key and checks[key]["state"] in STATES:

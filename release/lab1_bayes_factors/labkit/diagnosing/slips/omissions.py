@@ -3,7 +3,7 @@
 import ast
 from itertools import combinations, permutations
 
-from ..program import called
+from ..program import called, number_in
 from ..sites import Site, Undoings, written
 
 SIGN = "{it} has the wrong sign."
@@ -69,7 +69,7 @@ def missing_density_part(site: Site) -> Undoings:
 
 
 def missing_part(site: Site) -> Undoings:
-    is_formula = not isinstance(site.node, ast.Tuple | ast.Compare)
+    is_formula = not isinstance(site.node, ast.Tuple | ast.Compare) and number_in(site.node) != 0
     if not (site.is_value() and is_formula) or called(site.node) in ARRAY_MAKERS:
         return
     code = f"({site.code()})"

@@ -7,25 +7,28 @@ or a formula that the student has not written.
 from collections.abc import Callable
 
 from ..sites import Site, Undoings
-from . import calls, formulas, omissions, values
+from . import calls, formulas, loops, omissions, values
 
 Kind = Callable[[Site], Undoings]
 
 HABITS: list[Kind] = [
     values.ignored_variable,
+    values.rounded_number,
     formulas.wrong_comparison,
     calls.wrong_function,
     calls.wrong_scale,
     calls.wrong_option,
-    calls.wrong_loop,
+    loops.wrong_range,
+    loops.wrong_pass,
     calls.wrong_plot,
 ]
 SHAPES: list[Kind] = [
+    formulas.extra_step,
     formulas.wrong_brackets,
     formulas.wrong_order,
-    formulas.extra_step,
     formulas.wrong_nesting,
     formulas.wrong_operator,
+    formulas.wrong_logarithms,
     calls.missing_draw,
 ]
 VALUES: list[Kind] = [values.wrong_variable, values.wrong_number]
@@ -35,7 +38,8 @@ VALUES: list[Kind] = [values.wrong_variable, values.wrong_number]
 LIKELY_TIERS = [HABITS, SHAPES, VALUES]
 TIERS: list[list[Kind]] = [
     HABITS,
-    [*SHAPES, omissions.missing_last_step],
+    SHAPES,
+    [omissions.missing_last_step],
     VALUES,
     [omissions.missing_density_part],
     [omissions.missing_inner_step],

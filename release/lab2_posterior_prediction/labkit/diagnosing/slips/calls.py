@@ -1,4 +1,4 @@
-"""Slips in a call: the wrong function, the wrong options, or the wrong way to loop or draw."""
+"""Slips in a call: the wrong function, the wrong options, or the wrong way to draw."""
 
 import ast
 
@@ -22,7 +22,6 @@ SIBLINGS = [
     {"gamma": "the gamma function", "lgamma": "the logarithm of the gamma function"},
     {"gamma": "the gamma function", "factorial": "a factorial"},
     {"expit": "a probability from log odds", "logit": "log odds from a probability"},
-    {"quantile": "a quantile, on a scale of 0 to 1", "percentile": "a percentile, from 0 to 100"},
     {"linspace": "a given number of points", "arange": "steps of a given size",
      "logspace": "powers of 10"},
     {"axhline": "a horizontal line", "axvline": "a vertical line"},
@@ -49,6 +48,8 @@ def wrong_function(site: Site) -> Undoings:
     if not holder or holder in ("math.", "statistics.", "np."):
         holder = "" if name.startswith("plot_") else "_special." if "gam" in name else "_np."
     name = {"len": "size", "stdev": "std", "average": "mean"}.get(name, name)
+    if name == "log" and called(inner := only_argument(site.node)) in ("gammaln", "logpdf"):
+        yield site.code(inner), "{it} takes the logarithm of what is a logarithm already."
     for group in (group for group in SIBLINGS if name in group):
         for other in (other for other in group if other != name):
             library = "_special." if other.startswith("gamma") and name == "factorial" else holder
@@ -93,32 +94,25 @@ def wrong_option(site: Site) -> Undoings:
     if name in RANDOM and "size" not in named and b"for " not in site.source:
         for size in [*site.variables, *(written(n) for n in site.stated if n >= 100)]:
             yield _with(site, f"size={size}"), "{it} makes one draw only, not a new one each time."
+    if name in RANDOM and site.node.args and number_in(site.node.args[-1]) == 1:
+        for size in site.variables:
+            said = "{it} makes one draw only, not a new one each time."
+            yield site.rewritten((site.node.args[-1], size)), said
+    if other := {"percentile": "quantile", "quantile": "percentile"}.get(name):
+        said = (
+            "mind the scale: `np.percentile` counts from 0 to 100, and `np.quantile` from 0 to 1."
+        )
+        yield site.rewritten((site.node.func, f"_np.{other}")), said
+    if name == "binomial" and site.node.args:
+        trials = site.node.args[0]
+        said = f"each draw counts the successes in `{site.code(trials)}` trials, and not in one."
+        yield site.rewritten((trials, "1")), said
     if name.startswith("plot_") and "ax" not in named:
         for variable in site.variables:
             yield _with(site, f"ax={variable}"), "there is no `ax=`, so it draws on a new figure."
     for key in (key for key in named if key not in LOOKS):
         effect = "leaves out some of the data" if key in ("bins", "range") else "does not belong"
         yield _without(site, named[key]), f"the option `{site.code(named[key])}` {effect}."
-
-
-def wrong_loop(site: Site) -> Undoings:
-    node = site.node
-    if called(node) in ("range", "arange") and 0 < len(node.args) <= 2:
-        *start, stop = map(site.code, node.args)
-        function = site.code(node.func)
-        if start == ["1"]:
-            yield f"{function}({stop})", "{it} starts at 1, as R would. Python counts from 0."
-        if start != ["1"]:
-            yield f"{function}(1, ({stop}) + 1)", "{it} counts from 0, where the count starts at 1."
-        said = "{it} stops one short: Python leaves out the end of a range."
-        yield site.rewritten((node.args[-1], f"({stop}) + 1")), said
-    if isinstance(node, ast.For) and isinstance(node.body[-1], ast.Return) and len(node.body) > 1:
-        head, _, last = site.code().rpartition("\n")
-        said = "`return` is indented inside the loop, so the loop stops after its first pass."
-        yield f"{head}\n{last.removeprefix('    ')}", said
-    if isinstance(node, ast.Assign) and isinstance(site.parent, ast.For):
-        said = "each pass of the loop replaces the last, where it should add to it."
-        yield site.code().replace(" = ", " += ", 1), said
 
 
 def wrong_plot(site: Site) -> Undoings:
@@ -131,6 +125,9 @@ def wrong_plot(site: Site) -> Undoings:
     if name in ("axhline", "axvline") and not node.args:
         for number in [*site.variables, *map(written, site.stated)]:
             yield f"{site.code(node.func)}({number})", "{it} is given no place, so it draws at 0."
+    if name in ("axhline", "axvline") and len(node.args) > 1:
+        each = ", ".join(f"{site.code(node.func)}({site.code(place)})" for place in node.args)
+        yield each, "{it} draws one line only, at its first argument. Make one call for each."
 
 
 def missing_draw(site: Site) -> Undoings:

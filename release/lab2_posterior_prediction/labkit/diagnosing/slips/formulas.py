@@ -70,9 +70,11 @@ def wrong_operator(site: Site) -> Undoings:
     if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
         does, others = OPERATORS[type(node.op)]
         left, right = site.code(node.left), site.code(node.right)
-        if isinstance(node.right, ast.Compare):  # True and False fit other operators by chance
-            yield f"({left})[{right}]", "{it} makes the other values 0, and does not drop them."
-            return
+        for values, mask in (node.left, node.right), (node.right, node.left):
+            if site.is_mask(mask):  # True and False fit other operators by chance
+                said = "{it} makes the other values 0, and does not drop them."
+                yield f"({site.code(values)})[{site.code(mask)}]", said
+                return
         for symbol, should in others.items():
             said = f"{{it}} {does} where it should {should}."
             yield f"({left}) {symbol} ({right})", said
@@ -82,14 +84,34 @@ def wrong_operator(site: Site) -> Undoings:
         yield site.code(node.operand), SIGN
 
 
+def wrong_logarithms(site: Site) -> Undoings:
+    """Logarithms that are handled like the numbers that they stand for."""
+    node = site.node
+    if not isinstance(getattr(node, "op", None), ast.Div) or not isinstance(node, ast.BinOp):
+        return
+    top, bottom = site.code(node.left), site.code(node.right)
+    if top == "1":
+        said = (
+            "{it} is the reciprocal of a logarithm. The logarithm of a reciprocal is its negative."
+        )
+        yield f"-({bottom})", said
+        return
+    said = "{it} divides one logarithm by another. The logarithm of a ratio is their difference."
+    yield f"_np.exp(({top}) - ({bottom}))", said
+    if isinstance(node.left, ast.BinOp) and isinstance(node.left.op, ast.Mult):
+        yield f"({site.code(node.left.left)}) * (({site.code(node.left.right)}) - ({bottom}))", said
+
+
 def wrong_nesting(site: Site) -> Undoings:
     """A function applied to too much, to too little, or in the wrong order with another."""
     node = site.node
     if type(getattr(node, "op", None)) in SYMBOLS and hasattr(node, "left"):
         left, symbol, right = site.code(node.left), SYMBOLS[type(node.op)], site.code(node.right)
-        if inner := only_argument(node.left):
-            said = f"the bracket of `{called(node.left)}` closes too early."
-            yield f"{site.code(node.left.func)}(({site.code(inner)}) {symbol} ({right}))", said
+        call = _operands(site, node)[-2] if not isinstance(node.right, ast.BinOp) else node.left
+        if (inner := only_argument(call)) and left.endswith(site.code(call)):
+            said = f"the bracket of `{called(call)}` closes too early."
+            whole = f"{site.code(call.func)}(({site.code(inner)}) {symbol} ({right}))"
+            yield left.removesuffix(site.code(call)) + whole, said
         if (inner := only_argument(node.right)) and symbol == "/":
             said = f"{{it}} takes the reciprocal after `{called(node.right)}`, and not inside it."
             yield f"({left}) * {site.code(node.right.func)}(1 / ({site.code(inner)}))", said
@@ -141,6 +163,11 @@ def extra_step(site: Site) -> Undoings:
             if kept is node.left and site.code(extra) == f"1 - {site.code(kept)}":
                 said = ODDS
             yield site.code(kept), said
+    if isinstance(node, ast.List | ast.Tuple) and site.is_value():
+        for extra in node.elts:
+            others = ", ".join(site.code(entry) for entry in node.elts if entry is not extra)
+            said = f"{{it}} has one value too many: `{site.code(extra)}` is not asked for."
+            yield others or "()", said
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
         yield site.code(node.value), "{it} takes only part of the values."
         for position in (0, 1, 2, -1) if number_in(node.slice) is not None else ():

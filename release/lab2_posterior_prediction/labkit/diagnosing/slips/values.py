@@ -1,7 +1,6 @@
 """Slips of using the wrong variable or the wrong number."""
 
 import ast
-from collections.abc import Sequence
 from math import isclose
 from numbers import Real
 
@@ -11,7 +10,7 @@ from ..program import names_in, number_in, parameters
 from ..sites import Site, Undoings, written
 from .omissions import ODDS
 
-FROM_OUTSIDE = "{it} comes from the cells above, so the function ignores what it is given."
+FROM_OUTSIDE = "{it} comes from the cells above, and not from what the function is given."
 TYPED_IN = "{it} is typed in, where the function should use what it is given."
 WRONG_NUMBER = "{it} is not the right number there. Compare it with the question."
 
@@ -38,9 +37,26 @@ def wrong_variable(site: Site) -> Undoings:
     if site.function and isinstance(site.parent, ast.Call):
         yield "1", "{it} is the wrong argument there."
     if not site.function and isinstance(value := site.earlier.get(name), int | float | np.number):
-        said = f"{{it}} holds {value:.4g} by now, and this question needs another value there."
+        said = (
+            f"{{it}} is {value:.4g}, from earlier work. This question needs another number there."
+        )
         yield from ((written(number), said) for number in site.stated)
-        yield from ((summary, said) for summary, _ in site.summaries())
+        said = "{it} is not the quantity that belongs there: the question needs "
+        yield from ((summary, f"{said}{what}.") for summary, what in site.summaries())
+
+
+def rounded_number(site: Site) -> Undoings:
+    """A number typed in from the screen, such as 1.67 for 1 / 0.6."""
+    number = number_in(site.node)
+    if not isinstance(number, float):
+        return
+    known = [
+        float(value) for value in [*site.earlier.values(), *site.stated] if isinstance(value, Real)
+    ]
+    decimals = len(repr(number).partition(".")[2])
+    for exact in [*known, *(1 / value for value in known if value)] if decimals > 1 else ():
+        if exact != number and round(exact, decimals) == number:
+            yield repr(exact), "{it} is rounded, which loses too much."
 
 
 def wrong_number(site: Site) -> Undoings:
@@ -52,26 +68,25 @@ def wrong_number(site: Site) -> Undoings:
         others = [*given, *(f"1 - {name}" for name in given), *(s for s, _ in site.summaries())]
         yield from ((other, TYPED_IN) for other in others)
     if number is not None:
-        yield from _other_numbers(number, [] if site.function else site.stated)
+        if not isinstance(site.parent, ast.Compare):  # many thresholds pick the same values
+            yield from _related_numbers(number)
+        stated = [] if site.function else site.stated
+        yield from ((written(other), WRONG_NUMBER) for other in dict.fromkeys([*stated, 0, 1, 2]))
     for other in filter(site.could_hold, site.variables) if number not in (0, 1) else ():
         yield other, f"{{it}} is not the quantity that belongs there{_needed(site, other)}."
 
 
-def _other_numbers(number: float, stated: Sequence[float]) -> Undoings:
+def _related_numbers(number: float) -> Undoings:
     if 0 < number < 1:
         said = "{it} is the probability of the other side: the wrong tail, or the wrong outcome."
         yield written(round(1 - number, 10)), said
     if number > 1 and isinstance(number, float):
         yield written(number / (1 + number)), ODDS
     if number not in (0, 1):
-        yield (
-            written(1 / number),
-            "{it} is the reciprocal of what is needed, as a mean is of a rate.",
-        )
+        yield written(1 / number), "{it} is the reciprocal of what is needed."
     if number not in (0, 1) and number < 100:
         rescaled = number * 100 if number < 1 else number / 100
         yield written(rescaled), "{it} mixes up a percentage and a proportion."
-    yield from ((written(other), WRONG_NUMBER) for other in dict.fromkeys([*stated, 0, 1, 2]))
 
 
 def mixed_up(site: Site, other: str) -> str:
