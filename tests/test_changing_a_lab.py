@@ -8,6 +8,7 @@ import pytest
 
 from bayeslabs import cli
 from bayeslabs.build.command import differences
+from bayeslabs.grade.summary import summary
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.release import PointEdit
 from bayeslabs.model.standing import Status
@@ -182,7 +183,7 @@ def test_sections_with_their_own_numbers_are_graded_together(tiny):
     }.items():
         submit(tiny, student, notebook)
     submit(tiny, "second", work(tiny, total="total = 20.04", double="double = 40", how=None))
-    grade(tiny)
+    assert "an earlier release's numbers: first, id\n" in summary(TINY, grade(tiny))
     assert {
         s: (m.status, m.so_far, m.marks[1].question.model_answer) for s, m in marks(tiny).items()
     } == {

@@ -50,7 +50,7 @@ def grade_class(
             with book.changing(settled):
                 pass  # which puts back anything that is missing from autograded/
         if not due:
-            return Outcome(before, 0, "")
+            return Outcome(before, 0, "", setting.latest.release.version)
         load_libraries(setting.latest)
         if setting.limits.confine:
             _require_confinement()
@@ -59,7 +59,8 @@ def grade_class(
         _grade_each(book, setting, folders, stock, progress)
         after = book.submissions([submission.student for submission in before])
     same_work = [s for s in regraded if s.record.gradings[-1].work == s.record.work]
-    return Outcome(after, len(due), movement(same_work, after) if same_work else "")
+    moved = movement(same_work, after) if same_work else ""
+    return Outcome(after, len(due), moved, setting.latest.release.version)
 
 
 def setting_for(book: Book, students_own: tuple[str, ...] = ()) -> Setting:

@@ -13,6 +13,7 @@ class Outcome:
     submissions: list[Submission]
     graded_now: int
     moved: str  # what grading the same work again did to the marks
+    numbers: str  # the latest release's `version`
 
     @property
     def needs_attention(self) -> bool:
@@ -25,11 +26,13 @@ def summary(lab: str, outcome: Outcome) -> str:
     lines = [f"{lab}: {len(submissions)} handed in, {outcome.graded_now} graded in this run"]
     lines += [f"{counts[status]:>6}  {status}" for status in Status]
     if outcome.moved:
-        lines.append(f"Graded again. {outcome.moved}")
+        lines.append(outcome.moved)
     if cleared := sum(s.record.cleared and s.grading is not None for s in submissions):
         lines.append(f"{cleared} are no longer in submitted/, so they cannot be graded again.")
     if stopped := [s.student for s in submissions if s.grading and s.grading.limits]:
         lines.append(f"Crashed, or ran into a limit, in some cell: {', '.join(stopped)}")
+    if others := [s.student for s in submissions if s.release.version != outcome.numbers]:
+        lines.append(f"Done with an earlier release's numbers: {', '.join(others)}")
     groups: dict[Cause, list[Submission]] = defaultdict(list)
     for submission in (s for s in submissions if s.problems):
         groups[submission.problems[0].cause].append(submission)

@@ -20,6 +20,7 @@ from bayeslabs.sandbox.confine import Confinement
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.shell import Shell
 from labkit.checking.work import Namespace, Unavailable
+from labkit.diagnosing.calls_made import arguments_behind
 from labkit.diagnosing.misses import diagnose
 
 # A figure makes thousands of objects. Full collections come about as often as they do by default.
@@ -73,7 +74,7 @@ def answer(shell: Shell, name: str = "", arguments: Any = None, **cell: Any) -> 
         return aside(lambda: diagnose(names=shell.user_ns, **cell))
     if cell:
         return shell.run(**cell)
-    work = Namespace(shell.user_ns)
+    work = Namespace(shell.user_ns, arguments_behind)  # a late import would find the release's kit
     try:
         value = work.value(name) if arguments is None else work.call(name, arguments)
     except Unavailable as error:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import warnings
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from .arguments import revive
@@ -34,18 +35,24 @@ def arguments_name(function: str, behind: str) -> str:
     return f"{function}({behind})"
 
 
+def _arguments_behind(name: str, function: str, names: dict[str, Any]) -> Any:
+    from ..diagnosing.calls_made import arguments_behind  # only now, since it loads Matplotlib
+
+    return arguments_behind(name, function, names)
+
+
 class Namespace:
     """Work that lives in this process."""
 
-    def __init__(self, names: dict[str, Any]) -> None:
-        self.names = names
+    def __init__(
+        self, names: dict[str, Any], arguments_behind: Callable[..., Any] = _arguments_behind
+    ) -> None:
+        self.names, self.arguments_behind = names, arguments_behind
 
     def value(self, name: str) -> Plain:
         if name.endswith(")"):
-            from ..diagnosing.calls_made import arguments_behind  # it loads Matplotlib
-
             function, behind = name[:-1].split("(")
-            return _read(arguments_behind(behind, function, self.names), "A call's arguments")
+            return _read(self.arguments_behind(behind, function, self.names), "A call's arguments")
         value = _read(self._defined(name), f"`{name}`")
         if kind_of(value) == "plot" and not any(
             len(value[k]) for k in ("curves", "bars", "heights")
