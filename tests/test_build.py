@@ -202,7 +202,7 @@ def test_validate_agrees_with_check(course):
     path.write_text(json.dumps(finished(course, composite_p0="p0 = 0.836", wide_prior="")))
     failed = Validator().validate(str(path))["failed"]
     assert [each["source"] for each in failed] == ['check("composite_p0")', 'check("wide_prior")']
-    assert "the rounded value" in failed[0]["raw_error"]
+    assert "rounded too far" in failed[0]["raw_error"]
 
 
 def test_run_all_gets_past_the_optional_exercise_and_a_plot_of_a_faulty_f2(built_course):

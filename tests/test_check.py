@@ -2,7 +2,7 @@
 
 import pytest
 
-from demo.work import LAB1, right_answers
+from demo.work import LAB1, LAB2, right_answers
 from tests.judging import session_for
 
 RIGHT = right_answers(LAB1)
@@ -69,12 +69,33 @@ def test_a_name_that_a_later_exercise_reuses_is_not_called_wrong(after):
     [
         "grid1 = np.linspace(0, 1, 100)\nfor l1 in grid1:\n    pass",
         "l0 = 0.3; p0 = 0.836",
+        "grid1 = [1]\nfor l1 in grid1:\n    pass\nl0 = 0.3",
     ],
 )
 def test_a_name_that_the_student_reuses_is_not_called_wrong(after, later):
     state, text = after("simple_setup", RIGHT["simple_setup"], later)
     assert state == "form" and "has a new value from later work" in text
     assert after("simple_setup", RIGHT["simple_setup"], "S = x.mean()")[0] == "wrong"
+
+
+def test_working_for_a_written_answer_may_reuse_two_names(after):
+    cells = [RIGHT[key] for key in ("simple_setup", "simple_test", "f2", "composite_p0")]
+    state, text = after("simple_test", *cells, "B01 = p0 / (1 - p0); two_log_B10 = -np.log(B01)")
+    assert state == "form" and "`B01` has a new value" in text
+
+
+def test_a_prior_whose_names_were_reused_does_not_hide_a_later_mistake(built_course):
+    right = right_answers(LAB2)
+    koalas = "alpha = 2; beta = 2; sum_y = 38\na_post, b_post = alpha + sum_y, beta + 12"
+    slipped = right["next_puppy"].replace("np.quantile", "np.percentile")
+    with session_for(built_course, LAB2) as session:
+        session.run(SET_UP + "from helpers import *\nrng = np.random.default_rng(1)")
+        for cell in right["prior"], right["posterior"], right["posterior_summary"], koalas, slipped:
+            session.run(cell)
+        shown = session.run("check('prior'); check('posterior'); check('next_puppy')").outputs
+    prior, posterior, puppy = (output["data"]["text/plain"] for output in shown)
+    assert "`alpha` has a new value" in prior and "`alpha` has a new value" in posterior
+    assert "counts from 0 to 100" in puppy
 
 
 def test_an_assigned_title_is_told_to_use_set_title(after):

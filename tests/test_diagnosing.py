@@ -263,3 +263,11 @@ def test_check_does_not_blame_right_code_for_an_earlier_mistake(after):  # noqa:
     state, text = after("grid", right["simple_setup"], flipped, right["grid"])
     assert state == "wrong" and "This rests on `f`, which is not right yet" in text
     assert "`l0`" not in text
+
+
+@pytest.mark.parametrize("key", ["summary", "density_test", "rejection", "composite_p0", "f"])
+def test_code_that_never_ran_is_not_diagnosed_so_its_failure_is_held(built_course, key):
+    answers = right_answers(LAB1)
+    answers[key] = f"import not_installed\n{answers[key]}\nprint(x_mean)"
+    lost = [f for f in attempt(built_course, LAB1, answers).findings(key) if f.earned == 0]
+    assert lost and not any(finding.named for finding in lost)

@@ -331,7 +331,9 @@ def test_findings_carry_the_mistake_the_value_and_the_error():
     judge = judged(test, odds=0.25, p=7.123456, q=0.123, f=lambda x: x + "a" * {}[x], g=lambda x: x)
     odds, p, q, f, g = judge.findings
     assert (odds.mistake, odds.value, p.mistake, p.value) == ("Upside down.", "", "", "7.123")
-    assert q.message.startswith("`q` is close") and q.mistake.startswith("An answer is close")
+    assert q.message.startswith("`q` is rounded too far") and q.mistake.startswith(
+        "An answer is close"
+    )
     assert f.error.startswith("KeyError: ") and not f.unseen
     assert g.unseen and not g.value
     first, again = charge_once({"one": [odds], "two": [odds]}).values()

@@ -246,6 +246,17 @@ def test_a_zip_that_is_older_than_the_worksheet_is_held_until_a_fresh_one_comes(
     assert me.totals()[ADA] == "1"
 
 
+def test_a_second_time_for_one_attempt_is_held_however_close_the_zip_is(me):
+    me.set(**POLICY)
+    ada = folder("Ada Example", 1)
+    me.hand_in({ada: 2}, "--roster", worksheet(participant(1, "Ada Example")), day=3)
+    later = worksheet(participant(1, "Ada Example", "Tuesday, 3 March 2026, 1:00 PM"))
+    assert "shows an upload at 2026-03-03 13:00" in fill(me, "moodle", later)
+    assert filled("Grade") == [""]
+    me.hand_in({ada: 3}, "--roster", later, day=4)
+    assert me.totals()[ADA] == "2"
+
+
 def test_a_worksheet_that_is_older_than_the_zip_gives_no_time(me):
     me.set(**POLICY)
     ada, sheet = folder("Ada Example", 1), worksheet(participant(1, "Ada Example"))

@@ -8,17 +8,23 @@ from bayeslabs.sandbox.session import CellRun
 from labkit.checking.stopping import has_code_below_raise, stopped
 
 
+def error_that_stopped(answer: CellRun) -> str:
+    """As "Type: message". A stub's `raise` below all of the student's code stops nothing."""
+    error = next((o for o in answer.outputs if o["output_type"] == "error"), None)
+    is_stub = error and error["ename"] == "NotImplementedError"
+    if not error or (is_stub and not has_code_below_raise(answer.source)):
+        return ""
+    return f"{error['ename']}: {error['evalue']}"
+
+
 def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
     """Every part that the cell's error left undone gets the same message, to be shown once."""
     if answer.fault:
         message = f"Your code {answer.fault}."
         return [Finding(f.subject, "wrong", 0, f.available, message) for f in findings]
-    error = next((o for o in answer.outputs if o["output_type"] == "error"), None)
-    if not error:
+    if not (error := error_that_stopped(answer)):
         return findings
-    if error["ename"] == "NotImplementedError" and not has_code_below_raise(answer.source):
-        return findings
-    message, slip = stopped("Your cell", f"{error['ename']}: {error['evalue']}", answer.source)
+    message, slip = stopped("Your cell", error, answer.source)
     undefined = [f for f in findings if f.state == "blank"]
     wrong = [f for f in findings if f.state == "wrong" and not f.listed]
 

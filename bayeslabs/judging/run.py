@@ -11,7 +11,7 @@ from bayeslabs.diagnose.findings import diagnose_misses, with_diagnoses
 from bayeslabs.diagnose.stated import stated_numbers
 from bayeslabs.expect.judge import Judge
 from bayeslabs.expect.repeats import charge_once
-from bayeslabs.judging.causes import given_how_it_ran, given_overwriting
+from bayeslabs.judging.causes import error_that_stopped, given_how_it_ran, given_overwriting
 from bayeslabs.judging.flow import changed_by
 from bayeslabs.judging.given import GivenVariables
 from bayeslabs.judging.hidden_tests import FaultyTest, HiddenTests, folder_of
@@ -198,7 +198,13 @@ class Runner:
         self.reliance.note_right({part.subject for part in self.judge.parts} - exercise.missed)
 
     def _can_diagnose(self, exercise: Exercise) -> bool:
-        """Not after a fault; nor on top of a wrong function, which an edit could make up for."""
+        """Not code that stopped; nor on top of a wrong function, which an edit could make up for.
+
+        A name would also pass off a missing package or file as the student's own mistake.
+        """
+        answer = self.attempts.get(exercise_key(exercise.test))
+        if answer and error_that_stopped(answer):
+            return False
         steps = exercise.steps + exercise.mending
         calls_a_wrong_one = exercise.relies_on & self.reliance.read_when_called.keys()
         return not calls_a_wrong_one and not any(step.faulted for step in steps)

@@ -60,9 +60,11 @@ class Clock:
         return Timed(attempt_of(self.folder, self.receipt), self.receipt.latest, stamp)
 
     def newer_upload(self) -> str:
-        listed = (timing for place in self.places for timing in self._listed(place))
-        current = (timing for timing in listed if timing.attempt == self.receipt.current)
-        newer = self._latest(*(t.at for t in current if is_after_collection(t, self._collected)))
+        newer = None
+        for place in self.places:
+            current = [t for t in self._listed(place) if t.attempt == self.receipt.current]
+            uncollected = [t.at for t in current if is_after_collection(t, self._came_by(place))]
+            newer = self._latest(newer, *uncollected)
         return f"{newer:%Y-%m-%d %H:%M}" if newer else ""
 
     def arrival(self, timed: Timed, due: datetime | None, is_per_day: bool) -> Arrival:
@@ -96,7 +98,7 @@ class Clock:
         """One for each member. A typed list may be corrected, but Moodle's times only rise."""
         found = []
         for place in self.places:
-            own = timings_of(timed.name, self._listed(place), self._collected)
+            own = timings_of(timed.name, self._listed(place), self._came_by(place))
             own = list(filter(timed.attempt.is_covered_by, own))
             if timed.attempt.system == "moodle":
                 own.sort(key=_seconds)
@@ -108,9 +110,19 @@ class Clock:
     def _listed(self, place: Place) -> list[Timing]:
         return [replace(timing, at=self._latest(timing.at)) for timing in place.timings]
 
-    @property
-    def _collected(self) -> dict[str, datetime | None]:
-        return {name: attempt.came_by for name, attempt in self.receipt.attempts.items()}
+    def _came_by(self, place: Place) -> dict[str, datetime | None]:
+        """For each attempt, the latest time that can be its own.
+
+        Once a worksheet has dated one, a later time is another upload's, unless the zip was surely
+        made after that too.
+        """
+        found = {name: attempt.came_by for name, attempt in self.receipt.attempts.items()}
+        for name, attempt in self.receipt.attempts.items():
+            own = filter(attempt.is_covered_by, timings_of(name, self._listed(place), found))
+            if attempt.system == "moodle" and (times := [t.at for t in own if t.at]):
+                surely = self._latest(min(times), attempt.zipped_after)
+                found[name] = min(filter(None, [found[name], surely]))
+        return found
 
     def _latest(self, *times: datetime | None) -> datetime | None:
         known = filter(None, times)

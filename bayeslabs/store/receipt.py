@@ -47,6 +47,11 @@ class Attempt:
             return min(self.collected, made + ZONES_DIFFER)
         return self.collected
 
+    @property
+    def zipped_after(self) -> datetime | None:
+        made = self._zip_date(self.order)
+        return made and made - ZONES_DIFFER
+
     def is_covered_by(self, timing: Timing) -> bool:
         """A worksheet that was saved before the zip was made may not know of these files."""
         made = self._zip_date(self.first_order)

@@ -69,7 +69,7 @@ def conclude(rules: Sequence[Rule], outcomes: Sequence[Outcome], made: Collectio
         return replace(misses[0], suspects=())
     said = suspects[0]
     if len(suspects) > 1:
-        said = "More than one mistake gives this result. Either: " + " Or: ".join(suspects)
+        said = "One of these would explain it. Either: " + " Or: ".join(suspects)
     message = said.replace("{name}", f"`{name_of(rules[0].subject)}`")
     mistake = said.replace("{name}", "An answer")
     return replace(misses[0], message=message, mistake=mistake, suspects=tuple(suspects))

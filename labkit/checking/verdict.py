@@ -71,7 +71,8 @@ def verdict(
     earlier: dict[str, Exercise] | None = None,
 ) -> Verdict:
     """What the student's variables show. The `reused` ones now hold something else."""
-    parts = [part for part in exercise["parts"] if part["variables"][0] not in reused]
+    parts = [part for part in exercise["parts"] if _names_judged(part).isdisjoint(reused)]
+    lost = sorted(set(reused) & set[str]().union(*map(_names_judged, exercise["parts"])))
     rules = [_rules(part) for part in parts]
     outcomes: list[Outcome] = []
     for of_one_part in rules:
@@ -79,12 +80,12 @@ def verdict(
         outcomes.append(apply_all(of_one_part, work, made))
     if any(outcome.state != "right" for outcome in outcomes):
         if isinstance(work, Namespace):
-            outcomes = _diagnosed(exercise, rules, outcomes, work, earlier or {})
+            outcomes = _diagnosed(exercise, rules, outcomes, work, earlier or {}, reused)
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
     doubts += [
-        f"`{name}` has a new value from later work. To check it, run this one's cell again."
-        for name in reused
+        f"`{name}` has a new value from later work. To check it, run its own cell again."
+        for name in lost
     ]
     if doubts or not parts:
         return "form", list(dict.fromkeys(doubts)) or ["This exercise is tested only in grading."]
@@ -96,18 +97,23 @@ def _rules(part: dict[str, Any]) -> list[Rule]:
     return [from_json(stored) for stored in part["rules"]]
 
 
+def _names_judged(part: dict[str, Any]) -> set[str]:
+    return set(names_judged(from_json(part["rules"][0])))
+
+
 def _diagnosed(
     exercise: Exercise,
     rules: list[list[Rule]],
     outcomes: list[Outcome],
     work: Namespace,
     earlier: dict[str, Exercise],
+    reused: Collection[str],
 ) -> list[Outcome]:
     """The outcomes, with all that can be said about the first variable that is wrong."""
     answer = history.last_to_set(_variables(exercise))
     if answer and answer.reached_stub:
         return outcomes
-    if answer and _has_named_error(answer):  # what never ran is not at fault
+    if answer and answer.error:  # what never ran is not at fault
         return [o if o.suspects else replace(o, message="") for o in outcomes]
     from ..diagnosing import asking, misses, program  # only after a miss: they load Matplotlib
 
@@ -118,7 +124,7 @@ def _diagnosed(
     ]
     used = program.inputs_of(names_in(subjects[first])[0])
     inputs = (used | set(names_judged(rules[first][0]))) - _variables(exercise)
-    if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work)):
+    if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work, reused)):
         told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
         outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
     else:
@@ -131,19 +137,15 @@ def _diagnosed(
     ]
 
 
-def _has_named_error(run: history.CellRun) -> bool:
-    return bool(run.error and stopped("", run.error, run.source)[1])
-
-
-def _wrong_input(inputs: set[str], earlier: dict[str, Exercise], work: Work) -> str:
+def _wrong_input(
+    inputs: set[str], earlier: dict[str, Exercise], work: Work, reused: Collection[str]
+) -> str:
     """Any mistake named on top of a wrong earlier answer could be that answer's."""
     for key, exercise in earlier.items():
         for part in (part for part in exercise["parts"] if inputs & set(part["variables"])):
-            name = part["variables"][0]
-            setter, siblings = history.last_to_set([name]), _variables(exercise) - {name}
-            # A cell that sets it alone has taken the name over for some other use.
-            is_its_answer = setter and (not siblings or setter.sets(siblings))
-            if is_its_answer and apply_all(_rules(part), work).state == "wrong":
+            can_be_judged = _names_judged(part).isdisjoint(reused)
+            if can_be_judged and apply_all(_rules(part), work).state == "wrong":
+                name = part["variables"][0]
                 return (
                     f'This rests on `{name}`, which is not right yet. See `check("{key}")` first.'
                 )
@@ -171,20 +173,26 @@ def _judged_fully(exercise: Exercise) -> set[str]:
     return {name for part in exercise["parts"] if not part["doubt"] for name in part["variables"]}
 
 
-def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> list[str]:
-    """This exercise's names that have gone on to some other use."""
+def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> set[str]:
+    """The names of this exercise and of earlier ones that have gone on to some other use."""
+    keys, own = list(exercises), _variables(exercises[key])
+    earlier = (_reused_from(exercises, other, work) for other in keys[: keys.index(key)])
+    return _reused_from(exercises, key, work) | (set[str]().union(*earlier) - own)
+
+
+def _reused_from(exercises: dict[str, Exercise], key: str, work: Work) -> set[str]:
     own, keys = _variables(exercises[key]), list(exercises)
     later = [exercises[other] for other in keys[keys.index(key) + 1 :]]
-    later_names = set[str]().union(*map(_variables, later))
+    reused = history.taken_over(own, set[str]().union(*map(_variables, later)))
+    for exercise in later:
+        shared = own & _judged_fully(exercise)
+        reused |= {name for name in shared if _is_recognised(exercise, name, work)}
+    return {name for name in reused if not _is_right(exercises[key], name, work)}
 
-    def is_reused(name: str) -> bool:
-        users = [exercise for exercise in later if name in _judged_fully(exercise)]
-        is_elsewhere = history.is_taken_over(name, own - {name}, later_names)
-        if not (users or is_elsewhere) or _is_recognised(exercises[key], name, work):
-            return False
-        return is_elsewhere or any(_is_recognised(user, name, work) for user in users)
 
-    return list(filter(is_reused, sorted(own)))
+def _is_right(exercise: Exercise, name: str, work: Work) -> bool:
+    parts = [part for part in exercise["parts"] if name in part["variables"]]
+    return all(apply_all(_rules(part), work).state == "right" for part in parts)
 
 
 def _is_recognised(exercise: Exercise, name: str, work: Work) -> bool:

@@ -95,5 +95,5 @@ def _worded(cures: list[Edit], miss: Miss) -> Diagnosis | None:
         return None
     message = " Or: ".join(cure.message() for cure in cures)
     mistake = " Or: ".join(cure.mistake() for cure in cures)
-    lead = "More than one mistake gives this result. Either: " if len(cures) > 1 else ""
+    lead = "One of these would explain it. Either: " if len(cures) > 1 else ""
     return Diagnosis(miss.name, lead + message, mistake, miss.texts, cures[0].applied(miss.texts))

@@ -4,7 +4,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable
-from itertools import dropwhile, takewhile
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 TARGETS = r"(?:^|;)(?:def +(\w+)|for +([\w ,]+) in\b|([\w ,()\[\]*]+)=(?!=))"
@@ -20,9 +20,14 @@ class CellRun(NamedTuple):
 
     def sets(self, names: Iterable[str]) -> bool:
         """Whether it assigns or defines one of them. This must work on code that does not parse."""
-        targets = re.findall(TARGETS, self.source, re.MULTILINE)
-        not_calls = [text for text in map("".join, targets) if not re.search(r"\w\(", text)]
-        return not set(re.findall(r"\w+", " ".join(not_calls))).isdisjoint(names)
+        return not _names_set(self.source).isdisjoint(names)
+
+
+@lru_cache(maxsize=1000)
+def _names_set(source: str) -> frozenset[str]:
+    targets = map("".join, re.findall(TARGETS, source, re.MULTILINE))
+    not_calls = [text for text in targets if not re.search(r"\w\(", text)]
+    return frozenset(re.findall(r"\w+", " ".join(not_calls)))
 
 
 runs: deque[CellRun] = deque(maxlen=1000)
@@ -33,11 +38,21 @@ def last_to_set(names: Iterable[str]) -> CellRun | None:
     return next((run for run in reversed(runs) if run.sets(wanted)), None)
 
 
-def is_taken_over(name: str, siblings: set[str], later: set[str]) -> bool:
-    """Whether a cell set `name` by itself, after work had moved on to the `later` variables."""
-    since_the_answer = list(takewhile(lambda run: not run.sets(siblings), reversed(runs)))
-    up_to_its_setter = dropwhile(lambda run: not run.sets([name]), since_the_answer)
-    return len(since_the_answer) < len(runs) and any(run.sets(later) for run in up_to_its_setter)
+def taken_over(own: set[str], later: set[str]) -> set[str]:
+    """Those of an exercise's names that were set again once work had moved on to `later` ones.
+
+    Its answer is taken to be the last of the cells that set the most of its names.
+    """
+    set_by_each = [{name for name in own if run.sets([name])} for run in runs]
+    most = max(map(len, set_by_each), default=0)
+    taken, has_moved_on = set[str](), False
+    for run, names in zip(runs, set_by_each, strict=True):
+        has_moved_on |= run.sets(later - own)
+        if len(names) == most:
+            taken, has_moved_on = set(), False
+        elif has_moved_on:
+            taken |= names
+    return taken if len(own) > 1 else set()
 
 
 def error_text(error: BaseException) -> str:

@@ -61,6 +61,8 @@ def rounded_number(site: Site) -> Undoings:
 
 def wrong_number(site: Site) -> Undoings:
     number = number_in(site.node)
+    if isinstance(site.parent, ast.UnaryOp) and number == 1:
+        return  # -1 is a position or a power, and no number from the question
     if number is None and not (isinstance(site.node, ast.BinOp) and not names_in(site.node)):
         return
     if site.function and number not in (0, 1):
