@@ -81,7 +81,7 @@ class Kernel(Namespace):
 
 class Branching(running.Runner):
     entry = None  # set in a copy, which stops after that entry's exercise
-    is_patient = False
+    patience = 0
 
     def _take_step(self, cell):
         for entry in self.entries if is_answer(cell) else ():
@@ -89,8 +89,8 @@ class Branching(running.Runner):
                 if not (child := os.fork()):
                     signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_AN_ENTRY)
                     self.entry, cell["source"] = entry, entry["code"].strip("\n")
-                    if self.is_patient:  # with what was named before, and only with that
-                        misses.SECONDS *= 3 if "told" in entry else 0
+                    if self.patience:  # a test looks only for what was named before
+                        misses.SECONDS *= self.patience if "told" in entry else 0
                     break
                 os.waitpid(child, 0)
         return super()._take_step(cell)
@@ -177,9 +177,9 @@ def main():
     parser.add_argument("chosen", nargs="*", help="keys or numbers of entries; by default, all")
     parser.add_argument("--course", type=Path, help="a built course; by default, a fresh one")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--patient", action="store_true", help="allow for a slow machine")
+    parser.add_argument("--patience", type=float, default=0, help="times the usual time to search")
     options = parser.parse_args()
-    Branching.is_patient = options.patient
+    Branching.patience = options.patience
     with tempfile.TemporaryDirectory() as folder:
         root = options.course or Path(folder, "course")
         if not options.course:

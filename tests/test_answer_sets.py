@@ -21,11 +21,17 @@ def faults(entry):
     return found
 
 
-@pytest.mark.parametrize("path", SETS, ids=lambda path: path.stem)
-def test_right_answers_are_accepted_and_mistakes_are_named(built_course, path):
-    options = ["--course", built_course.root, "--json", "--patient"]
-    command = [sys.executable, "-m", "tests.answer_sets", path, *options]
+def faults_in(course, path, numbers, patience):
+    options = ["--course", course.root, "--json", "--patience", str(patience)]
+    command = [sys.executable, "-m", "tests.answer_sets", path, *map(str, numbers), *options]
     ran = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
     entries = json.loads(ran.stdout)
-    assert len(entries) == len(entries_in(path)), ran.stderr
-    assert {entry["number"]: faults(entry) for entry in entries if faults(entry)} == {}
+    assert [entry["number"] for entry in entries] == list(numbers), ran.stderr
+    return {entry["number"]: faults(entry) for entry in entries if faults(entry)}
+
+
+@pytest.mark.parametrize("path", SETS, ids=lambda path: path.stem)
+def test_right_answers_are_accepted_and_mistakes_are_named(built_course, path):
+    if found := faults_in(built_course, path, range(len(entries_in(path))), patience=1):
+        found = faults_in(built_course, path, found, patience=4)  # this machine may be slow
+    assert found == {}

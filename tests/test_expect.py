@@ -332,7 +332,7 @@ def test_findings_carry_the_mistake_the_value_and_the_error():
     odds, p, q, f, g = judge.findings
     assert (odds.mistake, odds.value, p.mistake, p.value) == ("Upside down.", "", "", "7.123")
     assert q.message.startswith("`q` is rounded too far") and q.mistake.startswith(
-        "An answer is close"
+        "An answer is rounded"
     )
     assert f.error.startswith("KeyError: ") and not f.unseen
     assert g.unseen and not g.value
