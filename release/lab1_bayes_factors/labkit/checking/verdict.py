@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from . import history
-from .rules import Outcome, Rule, apply_all, from_json, name_of, names_in, names_judged
+from .exercises import Exercise, names_seen, rules_of, variables_of
+from .reuse import reused_names
+from .rules import Outcome, Rule, apply_all, name_of, names_in, names_judged
 from .stopping import SYNTAX_ERRORS, has_code_below_raise, stopped
 from .work import Namespace, Work
 
 HELPERS = Path(__file__).parents[2] / "helpers"
 
-Exercise = dict[str, Any]  # an entry of checks.json, which bayeslabs/judging/public.py writes
 Verdict = tuple[str, list[str]]  # right, form, wrong or blank, and what to tell the student
 
 RUN_AGAIN = "If you have changed or skipped an earlier cell, run the cells again in order."
@@ -54,7 +55,7 @@ def show_verdict(key: str, hint: int, names: dict[str, Any]) -> None:
         return
     work = Namespace(names)
     earlier = dict(takewhile(lambda entry: entry[0] != key, exercises.items()))
-    found = verdict(exercise, work, _reused(exercises, key, work), earlier)
+    found = verdict(exercise, work, reused_names(exercises, key, work), earlier)
     state, lines = _given_how_it_ran(exercise, *found)
     if state in ("wrong", "blank") and exercise["hints"]:
         lines.append(f'For a hint, run `check("{key}", hint=1)` in a new cell.')
@@ -71,9 +72,9 @@ def verdict(
     earlier: dict[str, Exercise] | None = None,
 ) -> Verdict:
     """What the student's variables show. The `reused` ones now hold something else."""
-    parts = [part for part in exercise["parts"] if _names_judged(part).isdisjoint(reused)]
-    lost = sorted(set(reused) & set[str]().union(*map(_names_judged, exercise["parts"])))
-    rules = [_rules(part) for part in parts]
+    parts = [part for part in exercise["parts"] if names_seen(part).isdisjoint(reused)]
+    lost = sorted(set(reused) & set[str]().union(*map(names_seen, exercise["parts"])))
+    rules = [rules_of(part) for part in parts]
     outcomes: list[Outcome] = []
     for of_one_part in rules:
         made = [suspect for outcome in outcomes for suspect in outcome.suspects]
@@ -93,14 +94,6 @@ def verdict(
     return "right", ["Grading also tries your function on other inputs."] if has_function else []
 
 
-def _rules(part: dict[str, Any]) -> list[Rule]:
-    return [from_json(stored) for stored in part["rules"]]
-
-
-def _names_judged(part: dict[str, Any]) -> set[str]:
-    return set(names_judged(from_json(part["rules"][0])))
-
-
 def _diagnosed(
     exercise: Exercise,
     rules: list[list[Rule]],
@@ -110,7 +103,7 @@ def _diagnosed(
     reused: Collection[str],
 ) -> list[Outcome]:
     """The outcomes, with all that can be said about the first variable that is wrong."""
-    answer = history.last_to_set(_variables(exercise))
+    answer = history.last_to_set(variables_of(exercise))
     if answer and answer.reached_stub:
         return outcomes
     if answer and answer.error:  # what never ran is not at fault
@@ -123,7 +116,7 @@ def _diagnosed(
         o if subjects[p] == subjects[first] else Outcome("right") for p, o in enumerate(outcomes)
     ]
     used = program.inputs_of(names_in(subjects[first])[0])
-    inputs = (used | set(names_judged(rules[first][0]))) - _variables(exercise)
+    inputs = (used | set(names_judged(rules[first][0]))) - variables_of(exercise)
     if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work, reused)):
         told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
         outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
@@ -143,8 +136,8 @@ def _wrong_input(
     """Any mistake named on top of a wrong earlier answer could be that answer's."""
     for key, exercise in earlier.items():
         for part in (part for part in exercise["parts"] if inputs & set(part["variables"])):
-            can_be_judged = _names_judged(part).isdisjoint(reused)
-            if can_be_judged and apply_all(_rules(part), work).state == "wrong":
+            can_be_judged = names_seen(part).isdisjoint(reused)
+            if can_be_judged and apply_all(rules_of(part), work).state == "wrong":
                 name = part["variables"][0]
                 return (
                     f'This rests on `{name}`, which is not right yet. See `check("{key}")` first.'
@@ -165,46 +158,9 @@ def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
     return "wrong", [*lines, "Start there, and then check again."] if has_more else lines
 
 
-def _variables(exercise: Exercise) -> set[str]:
-    return {name for part in exercise["parts"] for name in part["variables"]}
-
-
-def _judged_fully(exercise: Exercise) -> set[str]:
-    return {name for part in exercise["parts"] if not part["doubt"] for name in part["variables"]}
-
-
-def _reused(exercises: dict[str, Exercise], key: str, work: Work) -> set[str]:
-    """The names of this exercise and of earlier ones that have gone on to some other use."""
-    keys, own = list(exercises), _variables(exercises[key])
-    earlier = (_reused_from(exercises, other, work) for other in keys[: keys.index(key)])
-    return _reused_from(exercises, key, work) | (set[str]().union(*earlier) - own)
-
-
-def _reused_from(exercises: dict[str, Exercise], key: str, work: Work) -> set[str]:
-    own, keys = _variables(exercises[key]), list(exercises)
-    later = [exercises[other] for other in keys[keys.index(key) + 1 :]]
-    reused = history.taken_over(own, set[str]().union(*map(_variables, later)))
-    for exercise in later:
-        shared = own & _judged_fully(exercise)
-        reused |= {name for name in shared if _is_recognised(exercise, name, work)}
-    return {name for name in reused if not _is_right(exercises[key], name, work)}
-
-
-def _is_right(exercise: Exercise, name: str, work: Work) -> bool:
-    parts = [part for part in exercise["parts"] if name in part["variables"]]
-    return all(apply_all(_rules(part), work).state == "right" for part in parts)
-
-
-def _is_recognised(exercise: Exercise, name: str, work: Work) -> bool:
-    """Whether the variable holds this exercise's right answer, or one of its listed mistakes."""
-    parts = [part for part in exercise["parts"] if name in part["variables"]]
-    outcomes = [apply_all(_rules(part), work) for part in parts]
-    return all(outcome.state == "right" or outcome.suspects for outcome in outcomes)
-
-
 def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdict:
     """If the answer's cell stopped, its variables may be left over from an earlier attempt."""
-    answer = history.last_to_set(_variables(exercise))
+    answer = history.last_to_set(variables_of(exercise))
     last = history.runs[-1] if history.runs else None
     is_passed = state in ("right", "form")
     if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
