@@ -9,7 +9,7 @@ from bayeslabs.expect.parts import FunctionPart, Part, ValuePart
 from bayeslabs.model.finding import Finding
 from bayeslabs.sandbox.session import Session
 from labkit.checking.rules import Outcome, Rule
-from labkit.diagnosing.asking import Told, ask, worded
+from labkit.diagnosing.asking import Told, ask
 
 
 def diagnose_misses(
@@ -48,8 +48,7 @@ def with_diagnoses(findings: Sequence[Finding], diagnoses: Sequence[Told]) -> li
         if finding.error and _is_lost(finding) and (first := named.get(finding.subject)):
             finding = replace(finding, message=first.message, named=True, mistake=first.mistake)
         elif told and _is_lost(finding):
-            message = worded(told, finding.message)
-            finding = replace(finding, message=message, named=True, mistake=told[1], value="")
+            finding = replace(finding, message=told[0], named=True, mistake=told[1], value="")
             named[finding.subject] = finding
         explained.append(finding)
     return explained

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from bayeslabs.model.finding import Finding
 from bayeslabs.sandbox.session import CellRun
-from labkit.checking.stopping import has_code_below_raise, stopped
+from labkit.checking.stopping import cuts_short, stopped
 
 
 def error_that_stopped(answer: CellRun) -> str:
-    """As "Type: message". A stub's `raise` below all of the student's code stops nothing."""
-    error = next((o for o in answer.outputs if o["output_type"] == "error"), None)
-    is_stub = error and error["ename"] == "NotImplementedError"
-    if not error or (is_stub and not has_code_below_raise(answer.source)):
-        return ""
-    return f"{error['ename']}: {error['evalue']}"
+    """As "Type: message", or nothing if all of the student's code ran."""
+    errors = (o for o in answer.outputs if o["output_type"] == "error")
+    error = next((f"{o['ename']}: {o['evalue']}" for o in errors), "")
+    return error if cuts_short(error, answer.source) else ""
 
 
 def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
@@ -29,9 +27,7 @@ def given_how_it_ran(findings: list[Finding], answer: CellRun) -> list[Finding]:
     wrong = [f for f in findings if f.state == "wrong" and not f.listed]
 
     def explained(finding: Finding) -> Finding:
-        if (
-            finding.named and not slip
-        ):  # such as a missing title, which may be the error's cause or its effect
+        if finding.named and not slip:  # a missing title, say, may be the error's cause or effect
             return replace(finding, message=f"{finding.message} {message}")
         named = replace(finding, named=bool(slip), mistake=slip, value="")
         return replace(named, state="wrong", message=message)

@@ -82,7 +82,7 @@ class Session:
         """A fresh process. Files that an earlier notebook wrote stay, as they do in nbgrader."""
         self._kill()
         self.history: list[CellRun] = []
-        self.values: dict[str, Plain] = {}
+        self.values: dict[str | tuple[str, str], Plain] = {}  # until the next cell runs
         self.stuck: dict[str, str] = {}  # why each name must not be asked for again
         self.faults, self.seconds = 0, 0.0
 
@@ -103,11 +103,16 @@ class Session:
 
     def value(self, name: str) -> Plain:
         if name not in self.values:
-            self.values[name] = self._ask(name, None)
+            self.values[name] = self._ask(name)
         return self.values[name]
 
     def call(self, name: str, arguments: list[Any]) -> Plain:
-        return self._ask(name, arguments)
+        return self._ask(name, arguments=arguments)
+
+    def given(self, function: str, name: str) -> Plain:
+        if (function, name) not in self.values:
+            self.values[function, name] = self._ask(name, function=function)
+        return self.values[function, name]
 
     def diagnose(
         self, parts: list[list[dict[str, Any]]], wanted: list[int], stated: list[float]
@@ -137,12 +142,12 @@ class Session:
         same_shape = isinstance(value, np.ndarray) and value.shape == numbers.shape
         return same_shape and np.allclose(value, numbers, rtol=1e-9, atol=0)
 
-    def _ask(self, name: str, arguments: list[Any] | None) -> Plain:
+    def _ask(self, name: str, **question: Any) -> Plain:
         if name in self.stuck:
             raise Unavailable(self.stuck[name])
         self._catch_up()
         try:
-            reply = self._request(name=name, arguments=arguments)
+            reply = self._request(name=name, **question)
         except Fault as fault:
             self._recover()
             self.stuck[name] = f"`{name}` {fault}."

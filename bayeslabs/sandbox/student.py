@@ -72,9 +72,11 @@ def become_student(
 def answer(shell: Shell, name: str = "", arguments: Any = None, **cell: Any) -> Any:
     if "wanted" in cell:
         return aside(lambda: diagnose(names=shell.user_ns, **cell))
+    if "function" in cell:  # not through Namespace, whose late import would find the release's kit
+        return {"value": wire.encode(arguments_behind(name, cell["function"], shell.user_ns))}
     if cell:
         return shell.run(**cell)
-    work = Namespace(shell.user_ns, arguments_behind)  # a late import would find the release's kit
+    work = Namespace(shell.user_ns)
     try:
         value = work.value(name) if arguments is None else work.call(name, arguments)
     except Unavailable as error:
