@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
-HELPERS, LABKIT = (Path(__file__).parents[1] / name for name in ("helpers", "labkit"))
+PACKAGE = Path(__file__).parent
+# A wheel carries a copy of the labs. A checkout is itself a course.
+STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
+HELPERS, LABKIT = PACKAGE.parent / "helpers", PACKAGE.parent / "labkit"
 REFERENCE = HELPERS / "reference.py"
 CHECKS = "helpers/checks.json"  # in the release of a lab, but not of an ordinary assignment
 

@@ -215,6 +215,18 @@ def test_data_counted_twice_cost_a_mark_only_if_they_surely_were(attempt, call, 
     assert made.lost.get("convergence", 0) == lost
 
 
+def test_data_counted_twice_are_seen_however_slow_the_simulation_is(attempt):
+    slow = (
+        "import time\n\ndef simulate_ppd(a, b, successes, n, size, rng):\n"
+        "    end = time.process_time() + (2.1 if (a, size) == (40, 10_000) else 0)\n"
+        "    while time.process_time() < end:\n        pass\n"
+        "    theta = rng.beta(a + successes, b + n - successes, size)\n"
+        "    return theta, rng.binomial(1, theta)"
+    )
+    made = attempt(LAB2, simulate_ppd=slow, **edited(LAB2, "convergence", CALL, TWICE))
+    assert made.lost == {"convergence": 1}
+
+
 def test_a_function_that_never_updates_is_not_charged_again_for_getting_the_posterior(attempt):
     function = (
         "def simulate_ppd(a, b, successes, n, size, rng):\n"

@@ -16,7 +16,7 @@ from bayeslabs.numbers.cells import check_conditions, evaluate, numbers_cells
 from bayeslabs.renumber import command as renumber_command
 from bayeslabs.renumber.drawing import draw_declarations, renumber
 from demo.work import LAB1, LAB2, LABS, filled
-from tests.support import cell, command, edit_source, grade_one
+from tests.support import cell, command, edit_source, finished, grade_one, marks, submit
 from tests.test_numbers import DECLARED, notebook, source_of
 
 SEEDS = int(os.environ.get("SEEDS", "1"))
@@ -78,6 +78,19 @@ def test_a_renumbered_lab_builds_and_tells_its_numbers_from_the_old(course, lab,
     copied = grade_one(course, filled(released, code_solutions(source_of(lab))), lab)
     print(f"{lab}, seed {seed}: the public solutions earn {sum(copied.scores.values()):g}")
     assert copied.lost
+
+
+@pytest.mark.parametrize("was_handed_out", [False, True])
+def test_work_with_the_public_numbers_is_held_if_they_were_replaced_first(course, was_handed_out):
+    public = finished(course)
+    if was_handed_out:
+        submit(course, "ada", public)
+    renumber_command.run(course, LAB1, 1)
+    build(course, LAB1)
+    submit(course, "ada", public)
+    said = command(course, "bayeslabs", "grade", LAB1).stdout
+    assert (f"bayeslabs accept {LAB1} public-numbers" in said) != was_handed_out
+    assert marks(course)["ada"].so_far == 34
 
 
 def test_the_command_changes_only_the_declared_values_and_repeats_itself(course):

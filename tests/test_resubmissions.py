@@ -112,6 +112,15 @@ def test_a_copy_that_differs_only_by_a_correction_is_not_passed_over(tiny):
     assert causes(hand_in(tiny, {FILE: wrong, "tiny (1).ipynb": mended})) == [Cause.OTHER_COPY]
 
 
+def test_a_draft_beside_the_fuller_copy_matters_only_where_that_loses_marks(tiny):
+    draft = work(tiny, double="double = 1", why=None)
+    assert causes(hand_in(tiny, {FILE: work(tiny, total="total = 1"), "old.ipynb": draft})) == [
+        Cause.UNUSED_FILE
+    ]
+    assert "old.ipynb has another answer to total." in marks(tiny)["ada"].cause
+    assert causes(hand_in(tiny, {FILE: work(tiny), "old.ipynb": draft})) == []
+
+
 @pytest.mark.parametrize("made", [with_added_cell, with_pasted_picture, with_linked_picture])
 def test_any_change_to_an_answer_brings_it_back_to_be_marked(tiny, made):
     hand_in(tiny, made(tiny, 1))

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from bayeslabs.files import files_under
 from bayeslabs.model.lateness import Arrival, seconds_late
+from bayeslabs.store.book import Book
 from tests import tiny_lab
 from tests.support import command
 from tests.term import (
@@ -270,6 +272,60 @@ def test_a_worksheet_that_is_older_than_the_zip_gives_no_time(me):
     me.hand_in({ada: 3}, *saved_on(4), day=4)
     me.hand_in({ada: 3}, *saved_on(3), day=9)  # the same files, in a later download
     assert me.totals()[ADA] == "3"
+
+
+def saved_at(path, hour, minute=0):
+    os.utime(path, (datetime(2026, 3, 2, hour, minute, tzinfo=UTC).timestamp(),) * 2)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("handed_in", "sheet_saved", "zip_saved", "result"),
+    [  # Work is due at 16:00 UTC, which is 5:00 PM on the worksheet's clock.
+        ("4:30 PM", (18, 0), (18, 5), "total 3"),
+        ("6:30 PM", (18, 5), (18, 0), "total 2"),
+        ("4:30 PM", (15, 45), (18, 0), "time-unknown"),  # the zip may hold a later upload
+        ("6:30 PM", (18, 0), (16, 30), "newer-upload"),  # the zip cannot hold this one
+    ],
+)
+def test_a_zip_and_a_worksheet_of_one_day_are_used_only_if_in_step(
+    me, handed_in, sheet_saved, zip_saved, result
+):
+    me.set(**POLICY)
+    sheet = worksheet(participant(1, "Ada Example", f"Monday, 2 March 2026, {handed_in}"))
+    download = me.download({folder("Ada Example", 1): 3}, day=2)
+    me.run(
+        "collect", TINY, saved_at(download, *zip_saved), "--roster", saved_at(sheet, *sheet_saved)
+    )
+    assert result in me.run("grade", TINY, code=None) + f"total {me.totals()[ADA]}"
+
+
+@pytest.mark.parametrize("latest", [0, "{"], ids=["blank", "damaged"])
+def test_an_attempt_that_was_replaced_before_grading_is_not_lost(me, latest):
+    me.set(**POLICY)
+    ada = folder("Ada Example", 1)
+    sheet = worksheet(participant(1, "Ada Example"))
+    me.run("collect", TINY, me.download({ada: 3}, day=3), "--roster", sheet)
+    late = worksheet(participant(1, "Ada Example", "Thursday, 5 March 2026, 9:00 AM"))
+    assert "Choose which counts" in me.hand_in({ada: latest}, "--roster", late, day=5)
+    with Book(me.course, TINY) as book, book.changing():
+        (work,) = book.submissions()
+        book.add(replace(work.resolution, counts=work.record.gradings[0].work), work.student)
+    assert me.totals()[ADA] == "3"  # at its own time
+
+
+def test_what_canvas_imports_holds_only_the_marks_that_were_decided_here(me):
+    me.hand_in({"exampleada_101_900_": 3, "examplebo_102_901_": "{"})
+    rows = read(gradebook({101: "Ada", 102: "Bo", 103: "Cy", 104: "Di"}, {102: "7.00"}))
+    others = ["Essay (42)", "20.00", "11.00", "", "12.00", ""]
+    write("gradebook.csv", [[*row, other] for row, other in zip(rows, others, strict=True)])
+    me.run("roster", "gradebook.csv")
+    me.run("excuse", TINY, "104")
+    assert "Import filled-upload.csv" in fill(me, "canvas", "gradebook.csv")
+    header, points, ada, _, _, di = (row[:5] for row in rows)
+    expected = [[*header, "Tiny (41)"], [*points, "100.00"], [*ada, "30"], [*di, "EX"]]
+    assert read("filled-upload.csv") == expected
+    assert filled("Essay (42)") == others[1:]
 
 
 def test_a_pair_is_on_time_if_either_sent_their_file_on_time(me):

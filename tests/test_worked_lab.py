@@ -1,5 +1,6 @@
 """The lab of docs/a-worked-lab.md is built from that page, and graded."""
 
+import json
 import re
 import shutil
 
@@ -71,6 +72,11 @@ def test_each_mistake_costs_only_its_own_marks(course):
     made = attempt(course, LAB, answers)
     assert made.lost == {"count": 1, "table": 2, "exact": 2, "sampler": 3}
     assert "`chain` would be right if `metropolis` and " in made.messages("sample")
+
+
+def test_the_chains_test_does_not_give_away_the_exact_posterior(course):
+    checks = json.loads((course.folder("release", LAB) / "helpers/checks.json").read_text())
+    assert "Draws" in str(checks["sampler"]) and "Draws" not in str(checks["sample"])
 
 
 def test_a_hidden_test_reads_the_labs_own_file(course):

@@ -3,15 +3,10 @@
 import shutil
 from pathlib import Path
 
-import bayeslabs
 from bayeslabs import CourseError
 from bayeslabs.build import command as build
-from bayeslabs.files import files_under
+from bayeslabs.files import STARTER, files_under
 from bayeslabs.store.course import Course
-
-PACKAGE = Path(bayeslabs.__file__).parent
-# A wheel carries a copy of the labs. A checkout is itself a course.
-STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
 
 GITIGNORE = """\
 # Students' work and marks never go into version control.

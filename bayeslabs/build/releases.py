@@ -1,20 +1,23 @@
 """Recording a build as a release, and bringing the earlier ones up to date."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from bayeslabs.build.corrections import Change, carried_back, change_between
 from bayeslabs.build.prepare import Prepared
 from bayeslabs.build.strip import Stripped, strip
-from bayeslabs.files import digest
+from bayeslabs.files import STARTER, digest
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.question import Point
 from bayeslabs.model.release import Release, Sheet
 from bayeslabs.model.standing import Submission, movement
 from bayeslabs.model.weights import counterparts
+from bayeslabs.notebooks.cells import read_notebook
 from bayeslabs.notebooks.questions import meaning, questions_in, with_tests
 from bayeslabs.notebooks.schemes import stable_ids, with_point_ids
 from bayeslabs.notebooks.sections import heading
+from bayeslabs.numbers.cells import numbers_cells
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 
@@ -33,7 +36,9 @@ def record_build(book: Book, prepared: Prepared, say: Say) -> None:
         in_use = {last.id, *(submission.release.id for submission in graded)}
         for old in (release for release in earlier.values() if release.id != new.id):
             updated, kept = carried_back(old, book.notebooks(old), book.lab_files(old), change)
-            book.add(updated, slot=old.id)
+            is_withdrawn = old.withdrawn or (not handed_in and _is_public(book.name, old))
+            withdrawn = is_withdrawn and old.version != new.version
+            book.add(replace(updated, withdrawn=withdrawn), slot=old.id)
             for what in kept if old.id in in_use else ():
                 say(f"Work on release {old.id} keeps its own {what}.")
     book.add(new, slot=new.id)
@@ -46,6 +51,14 @@ def record_build(book: Book, prepared: Prepared, say: Say) -> None:
             say(f"A test has changed for {stale} hand-ins. Run `bayeslabs grade {book.name}`.")
         if held := sum(Cause.OLD_TESTS in submission.causes for submission in after):
             say(f"A correction cannot reach {held} hand-ins. See `bayeslabs status`.")
+
+
+def _is_public(lab: str, release: Release) -> bool:
+    """Whether it has the numbers that bayeslabs comes with, whose answers anyone can look up."""
+    path = STARTER / "source" / lab / f"{lab}.ipynb"
+    declared = path.is_file() and numbers_cells(read_notebook(path)).get("DECLARED")
+    numbers = [meaning(sheet.numbers) for sheet in release.sheets.values()]
+    return bool(declared and meaning(declared.source) in numbers)
 
 
 def _new_release(

@@ -103,7 +103,10 @@ def _as_an_attempt(files: list[File]) -> tuple[dict[str, Path], Attempt]:
     is_from_one = all(file.sender.student == newest.student for file in kept)
     all_sent_all = len(files) == len(kept) * (len(partners) + 1)
     is_duplicated = bool(partners) and is_from_one and all_sent_all
-    return paths, replace(attempt, is_duplicated=is_duplicated, first_order=newest.order)
+    attempt = replace(attempt, is_duplicated=is_duplicated, first_order=newest.order)
+    if download := kept[-1].download:
+        attempt = replace(attempt, downloaded=datetime.fromtimestamp(download.stat().st_mtime, UTC))
+    return paths, attempt
 
 
 def _is_a_page(file: File) -> bool:

@@ -98,15 +98,24 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
             filled = fill_canvas(sheet, listed, book.name, column, settings)
         else:
             filled = fill_moodle(sheet, listed, column)
-    # Moodle drops a byte-order mark, but Canvas may take it for part of the first heading.
-    write_csv(to, filled.rows, "utf-8" if sheet.system == "canvas" else "utf-8-sig")
+    written = _write(to, filled)
     handed_in = [entry for entry in found.values() if entry.hand_ins]
     going_back = [entry for entry in handed_in if entry.person.id not in filled.withheld]
     graded = {e.work.student: e.work for e in going_back if e.work and e.total is not None}
     archive, pages = to.with_name(f"{to.stem}-feedback.zip"), write_feedback(book, graded)
     returned = write_feedback_zip(archive, book, roster, sheet, listed, pages)
     counts = _counts(filled, listed, handed_in)
-    return [f"Wrote {to}.", *counts, *filled.notes, *sheet.notes, *returned]
+    return [written, *counts, *filled.notes, *sheet.notes, *returned]
+
+
+def _write(to: Path, filled: Filled) -> str:
+    if not filled.upload:
+        write_csv(to, filled.rows, "utf-8-sig")
+        return f"Wrote {to}."
+    upload = to.with_name(f"{to.stem}-upload.csv")
+    for path, rows in (to, filled.rows), (upload, filled.upload):
+        write_csv(path, rows, "utf-8")  # Canvas may take a byte-order mark for part of a heading
+    return f"Wrote {to}. Import {upload} into Canvas: it has only these marks, so undoes no other."
 
 
 def _counts(filled: Filled, listed: Listed, handed_in: list[Entry]) -> list[str]:

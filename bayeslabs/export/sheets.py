@@ -1,7 +1,7 @@
 """Filling in a Canvas gradebook or a Moodle worksheet."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bayeslabs.export.table import number
@@ -25,6 +25,7 @@ class Filled:
     done: int  # how many marks were put in
     notes: list[str]
     withheld: Collection[str] = ()  # the people whose marks are known, but must wait
+    upload: Sequence[Row] = ()  # what to upload, if the whole sheet would undo newer marks
 
 
 def fill_canvas(
@@ -35,8 +36,9 @@ def fill_canvas(
         raise sheet.fault("It has no Student column. Export the gradebook again.")
     first = [header.index(heading) for heading in CANVAS_HEADINGS if heading in header]
     marks = _canvas_column(sheet, lab, column)
-    maximum = _points_possible(sheet, first[0], marks)
+    points, maximum = _points_possible(sheet, first[0], marks)
     done, notes, at_risk = 0, [], []
+    decided = []
     for line, entry in listed:
         line.row[header.index("ID")], held = line.id, line.row[marks].strip()
         is_charged = entry.total and entry.work and entry.work.penalty
@@ -47,10 +49,12 @@ def fill_canvas(
             at_risk.append(entry.person.id)
         if entry.place.is_excused:
             line.row[marks] = "EX"
+            decided.append(line.row)
         elif entry.person.id in at_risk and settings.percent_per_day:
             notes += _left_alone(entry, "late, and not filled in")
-        else:
-            done += _fill(line.row, marks, entry, maximum, notes, capped=False)
+        elif _fill(line.row, marks, entry, maximum, notes, capped=False):
+            done += 1
+            decided.append(line.row)
     if at_risk:
         notes.append(
             f"Canvas applies its own late policy to imported marks, so {', '.join(at_risk)} could "
@@ -59,11 +63,13 @@ def fill_canvas(
         )
     order = dict.fromkeys([*first, *range(len(header))])  # Canvas goes by position
     rows = [[row[index] for index in order] for row in [header, *sheet.rows]]
-    return Filled(rows, header[marks], done, notes, at_risk if settings.percent_per_day else ())
+    upload = [[row[index] for index in (*first, marks)] for row in [header, points, *decided]]
+    withheld = at_risk if settings.percent_per_day else ()
+    return Filled(rows, header[marks], done, notes, withheld, upload)
 
 
-def _points_possible(sheet: Sheet, names: int, marks: int) -> float:
-    """It also gives that row back the indent that Canvas looks for."""
+def _points_possible(sheet: Sheet, names: int, marks: int) -> tuple[Row, float]:
+    """That row, given back the indent that Canvas looks for, and the lab's maximum."""
     found = [row for row in sheet.rows if row[names].strip().casefold() == "points possible"]
     if not found:
         raise sheet.fault("It has no Points Possible row. Export the gradebook again.")
@@ -71,7 +77,7 @@ def _points_possible(sheet: Sheet, names: int, marks: int) -> float:
     row[names] = "    Points Possible"
     if re.fullmatch(r"\s*[1-9]\d{0,2}[.,]\d{3}\s*", row[marks]):  # Canvas writes two decimals
         raise sheet.fault(f"{what} is {row[marks]!r}, which may mean thousands. Rewrite it.")
-    return _maximum(sheet, row[marks], what)
+    return row, _maximum(sheet, row[marks], what)
 
 
 def fill_moodle(sheet: Sheet, listed: Listed, column: str | None) -> Filled:

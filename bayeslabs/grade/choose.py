@@ -121,6 +121,12 @@ def _take(stem: str, copy: Copy, others: list[Copy], chosen: Chosen) -> None:
         if rivals or other.answered - copy.answered:
             detail = f"{copy.name} was graded, but {other.name}"
             chosen.problems.append(Problem(Cause.OTHER_COPY, detail=detail))
+        else:  # most likely a draft, which matters only where the fuller copy loses marks
+            changed = {cell for cell, _ in answers(other).items() - answers(copy).items()}
+            asked = (each for each in chosen.given.release.questions if each.notebook == stem)
+            for key in (each.key for each in asked if changed & set(each.comment_cells)):
+                detail = f"{other.name} has another answer to {key}."
+                chosen.problems.append(Problem(Cause.UNUSED_FILE, key, detail))
     chosen.notes += copy.rebuilt.notes
     if copy.rebuilt.uncertain:
         chosen.problems.append(Problem(Cause.MIXED_UP))

@@ -1,6 +1,7 @@
 """`bayeslabs grade`: jobs on every core, and one writer for the gradebook."""
 
 import fnmatch
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from bayeslabs.grade.job import Graded
 from bayeslabs.grade.setting import Setting, load_libraries
 from bayeslabs.grade.summary import Outcome, summary
 from bayeslabs.grade.workers import in_batches
+from bayeslabs.model.grading import Record
 from bayeslabs.model.problem import WORTH_RETRYING
 from bayeslabs.model.standing import Submission, movement
 from bayeslabs.notebooks.cells import is_python
@@ -21,6 +23,7 @@ from bayeslabs.sandbox.confine import WAYS_TO_CONFINE, why_unavailable
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
+from bayeslabs.store.receipt import receipt_reader
 from bayeslabs.store.settings import Bayeslabs, limits_for
 
 STOCK = "nbgrader autograde {} --Autograde.exporter_class=nbconvert.NotebookExporter"
@@ -56,6 +59,7 @@ def grade_class(
             _require_confinement()
         stock.run_pre_convert_hook()
         regraded = book.as_last_graded(s.record for s in due)
+        _grade_passed_over(book, setting, [submission.record for submission in due])
         _grade_each(book, setting, folders, stock, progress)
         after = book.submissions([submission.student for submission in before])
     same_work = [s for s in regraded if s.record.gradings[-1].work == s.record.work]
@@ -79,6 +83,24 @@ def _is_due(submission: Submission, setting: Setting) -> bool:
     causes = {problem.cause for problem in submission.problems}
     other_limits = submission.record.gradings[-1].limits not in ("", repr(setting.limits))
     return other_limits or bool(causes & WORTH_RETRYING)
+
+
+def _grade_passed_over(book: Book, setting: Setting, records: list[Record]) -> None:
+    """An attempt that was replaced before it was graded may hold answers that the latest lacks."""
+    receipt_of = receipt_reader(book.course, book.ledger, book.name)
+    turns: dict[int, dict[str, tuple[str, Path]]] = defaultdict(dict)  # one attempt each, in order
+    for record in records:
+        folder = book.course.folder("submitted", book.name, record.student)
+        known = {record.work, *(grading.work for grading in record.gradings)}
+        others = receipt_of(record.student).others(folder)
+        for turn, work in enumerate(work for work in others if work not in known):
+            turns[turn][record.student] = work, others[work]
+    for attempts in turns.values():
+        folders = {student: folder for student, (_, folder) in attempts.items()}
+        for batch in in_batches(setting, folders, Bayeslabs(config=book.course.config).jobs):
+            for graded in batch:
+                graded.grading = replace(graded.grading, work=attempts[graded.student][0])
+            _save(book, batch)
 
 
 def _grade_each(

@@ -8,6 +8,7 @@ from bayeslabs.expect.parts import FunctionPart, Part, ValuePart, inputs
 from bayeslabs.notebooks.cells import Cell, points
 from labkit.checking.patterns import Condition
 from labkit.checking.rules import Rule, to_json
+from labkit.checking.samples import Draws
 
 
 def public_copy(test: Cell, judge: Judge, stated: list[float]) -> dict[str, Any]:
@@ -39,14 +40,17 @@ def _public_rules(part: Part, judge: Judge) -> tuple[list[Rule], str]:
     for_grading = f"Only grading can tell if `{part.name}` is right."
     if isinstance(part, FunctionPart):
         return rules[: len(part.examples)], ""
+    # A distribution cannot be kept as a digest, and its mean may be another exercise's answer.
+    sealed = {said: p for said, p in rules[0].mistakes.items() if not isinstance(p, Draws)}
+    rule = replace(rules[0], mistakes=sealed)
     if isinstance(part, ValuePart) and part.confirm:
         doubt = "This depends on your own values, and it is right for them."
-        return [part.confirming(rules[0])], doubt
-    if rules[0].form.kind == "choice":
+        return [part.confirming(rule)], doubt
+    if rule.form.kind == "choice":
         doubt = "That is one of the options. Whether it is the right one is for grading."
-        return [replace(rules[0], right=None, mistakes={})], doubt
-    if part.is_formula(part.right):
-        conditions = {m: p for m, p in rules[0].mistakes.items() if isinstance(p, Condition)}
-        return [replace(rules[0], right=None, exact=None, mistakes=conditions)], for_grading
+        return [replace(rule, right=None, mistakes={})], doubt
+    if part.is_formula(part.right) or isinstance(rule.right, Draws):
+        conditions = {said: p for said, p in sealed.items() if isinstance(p, Condition)}
+        return [replace(rule, right=None, exact=None, mistakes=conditions)], for_grading
     has_hidden_mistakes = part.comparison.strict and len(fixed) < len(part.mistakes)
-    return rules, for_grading if has_hidden_mistakes else ""
+    return [rule], for_grading if has_hidden_mistakes else ""

@@ -19,6 +19,7 @@ class Cause(StrEnum):
     OTHER_TIME = "other-attempt-late"
     OTHER_COPY = "other-copy"
     MIXED_UP = "mixed-up"
+    PUBLIC_NUMBERS = "public-numbers"
     OTHER_RELEASE = "unknown-release"
     TEST_FAULT = "test-fault"
     NO_SCORE = "no-score"
@@ -56,6 +57,10 @@ WORDS = {
     ),
     Cause.OTHER_COPY: ("{detail} has other answers.", "Check which was meant; remove the other."),
     Cause.MIXED_UP: ("Too many cells were replaced to be sure which answer is which.", "Check."),
+    Cause.PUBLIC_NUMBERS: (
+        "It was done with the lab's public numbers, and not with yours.",
+        "If you handed out that release, accept these marks.",
+    ),
     Cause.OTHER_RELEASE: (
         "The notebook {detail}, so it may be from a release that this course has no record of.",
         "Check the lost marks by hand.",
@@ -98,6 +103,7 @@ ALWAYS_HOLDS = {
     Cause.OTHER_TIME,
     Cause.OTHER_COPY,
     Cause.MIXED_UP,
+    Cause.PUBLIC_NUMBERS,
     Cause.TIME_UNKNOWN,
     Cause.NOTED,
 }

@@ -28,6 +28,7 @@ class Release:
     sheets: Mapping[str, Sheet]  # by the notebook's name
     asked: tuple[Question, ...]
     files: Mapping[str, str]  # the digest of each notebook, and of each file beside them
+    withdrawn: bool = False  # its numbers are public, and were replaced before any work came in
 
     @property
     def questions(self) -> tuple[Question, ...]:

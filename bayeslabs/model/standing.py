@@ -155,9 +155,11 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
     lateness = charge(record.student, marks, timed_apart(record, counted))
     problems += [*_from_old_tests(marks, is_latest), *_from_lateness(lateness, accepted)]
+    release = lab.releases[counted.release]
+    problems += [Problem(Cause.PUBLIC_NUMBERS)] if release.withdrawn else []
     holding = [p for p in problems if p.cause not in accepted and _holds(p, marks)]
     held_by = tuple(sorted(holding, key=lambda problem: list(Cause).index(problem.cause)))
-    release, late, penalty = lab.releases[counted.release], lateness.late, lateness.penalty
+    late, penalty = lateness.late, lateness.penalty
     return Submission(lab.name, record, release, marks, held_by, counted, rival, late, penalty)
 
 

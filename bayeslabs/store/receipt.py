@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from bayeslabs import CourseError
-from bayeslabs.files import COLLECTED, SECRET, write_whole
+from bayeslabs.files import COLLECTED, SECRET, fingerprint, submitted_files, write_whole
 from bayeslabs.model.lateness import Timing
 from bayeslabs.store.course import Course
 from bayeslabs.store.ledger import Ledger
@@ -18,6 +18,7 @@ FORMAT = 2
 FILE_NAME = "receipt.json"
 UNDATED = 2000_01_01_000000  # a zip with no dates says 1980
 ZONES_DIFFER = timedelta(hours=14)  # a zip's dates have no time zone
+TOGETHER = timedelta(minutes=15)  # a worksheet and its zip are downloaded one after the other
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Attempt:
     laid_out: str = ""  # fingerprint of its files when they were last laid out for grading
     is_duplicated: bool = False  # each of its partners handed in the very same files
     first_order: int = 0  # its `order` in the first download that held it
+    downloaded: datetime | None = None  # when that zip was saved, by the file's own date
 
     @property
     def moodle_senders(self) -> list[tuple[str, str]]:
@@ -43,9 +45,8 @@ class Attempt:
     def came_by(self) -> datetime | None:
         """No upload after Moodle made its zip is in it."""
         made = self._zip_date(self.order)
-        if made and self.collected:
-            return min(self.collected, made + ZONES_DIFFER)
-        return self.collected
+        bounds = [self.collected, made and made + ZONES_DIFFER, self._true_download]
+        return self.collected and min(filter(None, bounds))
 
     @property
     def zipped_after(self) -> datetime | None:
@@ -55,7 +56,17 @@ class Attempt:
     def is_covered_by(self, timing: Timing) -> bool:
         """A worksheet that was saved before the zip was made may not know of these files."""
         made = self._zip_date(self.first_order)
-        return not (made and timing.as_of) or timing.as_of >= made - ZONES_DIFFER
+        if not (made and timing.as_of):
+            return True
+        downloaded = self._true_download
+        return timing.as_of >= (downloaded - TOGETHER if downloaded else made - ZONES_DIFFER)
+
+    @property
+    def _true_download(self) -> datetime | None:
+        """None if the dates inside the zip show that the file's date is that of a later copy."""
+        made = self._zip_date(self.first_order)
+        is_true = made and self.downloaded and abs(self.downloaded - made) <= ZONES_DIFFER
+        return self.downloaded if is_true else None
 
     def _zip_date(self, order: int) -> datetime | None:
         with suppress(ValueError):
@@ -85,6 +96,15 @@ class Receipt:
         if self.latest.system == system:
             return self.latest
         return max(reversed(found), key=lambda each: (each.number, each.order), default=None)
+
+    def others(self, submission: Path) -> dict[str, Path]:
+        """The folders of the attempts that do not count, by the `work` of a grading of each."""
+        folders = {name: submission / COLLECTED / name for name in self.attempts}
+        return {
+            self.attempts[name].laid_out or fingerprint(submitted_files(folder)): folder
+            for name, folder in folders.items()
+            if name != self.current and folder.is_dir()
+        }
 
     def write(self, submission: Path) -> None:
         text = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **vars(self)}), indent=1)

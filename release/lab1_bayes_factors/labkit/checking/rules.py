@@ -43,6 +43,7 @@ class Outcome:
     suspects: tuple[str, ...] = ()  # the listed mistakes that give this very value
     value: Plain = None
     error: str = ""  # what the student's function raised
+    is_evidence: bool = False  # the message gives that error, or an example that fails
 
 
 class _NothingReturned(Unavailable):
@@ -72,7 +73,7 @@ def conclude(rules: Sequence[Rule], outcomes: Sequence[Outcome], made: Collectio
         said = "One of these would explain it. Either: " + " Or: ".join(suspects)
     message = said.replace("{name}", f"`{name_of(rules[0].subject)}`")
     mistake = said.replace("{name}", "An answer")
-    return replace(misses[0], message=message, mistake=mistake, suspects=tuple(suspects))
+    return Outcome(misses[0].state, message, mistake, tuple(suspects), misses[0].value)
 
 
 def _could_give(mistake: Pattern, value: Plain) -> bool:
@@ -91,7 +92,8 @@ def apply(rule: Rule, work: Work) -> Outcome:
         return Outcome("wrong", str(cause), "A function does not return its result.")
     except Unavailable as cause:
         if cause.error:
-            return Outcome("wrong", *stopped(str(cause), cause.error), error=cause.error)
+            said = stopped(str(cause), cause.error)
+            return Outcome("wrong", *said, error=cause.error, is_evidence=True)
         return Outcome("blank" if cause.blank else "wrong", str(cause))
     problem = rule.form.problem(value)
     looks_right = not problem and (rule.right is None or fits(rule.right, value, work))
@@ -106,7 +108,9 @@ def apply(rule: Rule, work: Work) -> Outcome:
         return Outcome("wrong", f"{name} {problem}", "", suspects, value)
     if rule.right and not suspects and (reason := _why_not(rule.right, value)):
         return Outcome("wrong", f"{name} {reason}", rule.right.mistake, (), value)
-    return Outcome("wrong", rule.otherwise.replace("{got}", show(value)), "", suspects, value)
+    is_example = rule.arguments is not None and "{got}" in rule.otherwise
+    message = rule.otherwise.replace("{got}", show(value))
+    return Outcome("wrong", message, "", suspects, value, is_evidence=is_example)
 
 
 def _why_not(pattern: Pattern, value: Plain) -> str:

@@ -24,7 +24,9 @@ def stopped(who: str, error: str, source: str = "") -> tuple[str, str]:
     return f"{who} {said}{'' if said[-1] in '.?' else '.'} {slip}".strip(), slip
 
 
-def has_code_below_raise(source: str) -> bool:
-    """Whether the stub's `raise` line keeps some of the student's code from running."""
+def cuts_short(error: str, source: str) -> bool:
+    """Whether the error counts against a cell. A stub's `raise` below all its code does not."""
+    if not error.startswith("NotImplementedError:"):
+        return bool(error)
     below = "".join(RAISE_LINE.split(source, maxsplit=1)[1:])
     return bool(re.search(r"^\s*[^#\s]", RAISE_LINE.sub("", below + "\n"), re.MULTILINE))

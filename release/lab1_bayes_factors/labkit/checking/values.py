@@ -107,12 +107,16 @@ def without_labels(value: Plain) -> Plain:
     return value
 
 
-def renumbered(value: Plain) -> Plain:
+def has_vanished(value: Any) -> bool:
+    """Whether it is a single 0, inf or nan, such as an overflow leaves."""
+    is_one_number = isinstance(value, float | np.ndarray) and np.size(value) == 1
+    return is_one_number and not 0 < abs(value) < np.inf
+
+
+def renumbered(table: Plain) -> Plain:
     """A table with its rows labelled 0, 1, 2 and so on, as `reset_index(drop=True)` leaves it."""
-    if kind_of(value) != "DataFrame":
-        return value
-    columns = [{**c, "labels": _labels(range(len(c["labels"])))} for c in value["entries"]]
-    return {**value, "entries": columns}
+    columns = [{**c, "labels": _labels(range(len(c["labels"])))} for c in table["entries"]]
+    return {**table, "entries": columns}
 
 
 def usable(value: Plain) -> Any:

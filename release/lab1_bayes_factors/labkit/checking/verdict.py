@@ -16,7 +16,7 @@ from . import history
 from .exercises import Exercise, names_seen, rules_of, variables_of
 from .reuse import reused_names
 from .rules import Outcome, Rule, apply_all, name_of, names_in, names_judged
-from .stopping import SYNTAX_ERRORS, has_code_below_raise, stopped
+from .stopping import SYNTAX_ERRORS, cuts_short, stopped
 from .work import Namespace, Work
 
 HELPERS = Path(__file__).parents[2] / "helpers"
@@ -119,13 +119,12 @@ def _diagnosed(
     inputs = (used | set(names_judged(rules[first][0]))) - variables_of(exercise)
     if outcomes[first].value is not None and (said := _wrong_input(inputs, earlier, work, reused)):
         told = [[said, said] if outcome.state != "right" else [] for outcome in shown]
-        outcomes = [replace(o, message="") if t else o for o, t in zip(outcomes, told, strict=True)]
     else:
         told = asking.ask(
             rules, shown, partial(misses.diagnose, names=work.names, stated=exercise["stated"])
         )
     return [
-        replace(o, state="wrong", message=asking.worded(t, o.message), mistake=t[1]) if t else o
+        replace(o, state="wrong", message=t[0], mistake=t[1]) if t else o
         for o, t in zip(outcomes, told, strict=True)
     ]
 
@@ -163,7 +162,7 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
     answer = history.last_to_set(variables_of(exercise))
     last = history.runs[-1] if history.runs else None
     is_passed = state in ("right", "form")
-    if answer and answer.error and (not answer.reached_stub or has_code_below_raise(answer.source)):
+    if answer and cuts_short(answer.error, answer.source):
         has_run = state == "wrong" and not answer.error.startswith(SYNTAX_ERRORS)
         so_far = [line for line in lines[:1] if has_run and line and "is not defined" not in line]
         return "wrong", [stopped("Your cell", answer.error, answer.source)[0], *so_far]

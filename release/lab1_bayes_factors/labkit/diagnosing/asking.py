@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..checking.patterns import Rounded
 from ..checking.plots import Labels
 from ..checking.rules import Outcome, Rule, to_json
+from ..checking.values import has_vanished
 
 Told = list[str]  # a message and its mistake, or nothing
 Diagnose = Callable[[list[list[dict[str, Any]]], list[int]], list[Told]]
@@ -22,15 +21,14 @@ def ask(parts: Sequence[Sequence[Rule]], outcomes: Sequence[Outcome], how: Diagn
     if not wanted:
         return [[] for _ in parts]
     bare = [[to_json(replace(r, mistakes={}, otherwise="")) for r in rules] for rules in shown]
-    return how(bare, wanted)
+    return list(map(_worded, how(bare, wanted), outcomes))
 
 
-def worded(told: Told, before: str) -> str:
-    """The diagnosis, and of what was said before, any example or error that bears it out."""
-    if " still needs " in before:
-        return f"{before} {told[0]}"
-    is_evidence = " should give " in before or " stopped with " in before
-    return f"{told[0]} {before}" if is_evidence else told[0]
+def _worded(told: Told, outcome: Outcome) -> Told:
+    """The diagnosis takes the place of the outcome's message, unless that adds something."""
+    if told and outcome.mistake == Labels.mistake:
+        return [f"{outcome.message} {told[0]}", told[1]]
+    return [f"{told[0]} {outcome.message}", told[1]] if told and outcome.is_evidence else told
 
 
 def _is_unexplained(rules: Sequence[Rule], outcome: Outcome) -> bool:
@@ -43,7 +41,5 @@ def _is_unexplained(rules: Sequence[Rule], outcome: Outcome) -> bool:
 def _is_only_a_symptom(rule: Rule, outcome: Outcome) -> bool:
     """Many slips give a near miss, a 0 or nan, or a plot with no title."""
     is_near_miss = any(type(rule.mistakes.get(said)) is Rounded for said in outcome.suspects)
-    is_one_number = isinstance(outcome.value, np.ndarray) and outcome.value.size == 1
-    has_vanished = is_one_number and not 0 < abs(outcome.value.item()) < np.inf
     is_unlabelled = outcome.mistake == Labels.mistake
-    return is_near_miss or is_unlabelled or (has_vanished and bool(outcome.suspects))
+    return is_near_miss or is_unlabelled or (has_vanished(outcome.value) and bool(outcome.suspects))

@@ -65,6 +65,10 @@ class Miss:
         return all(meets(rule, names) for rule in self._strictest_goal)
 
     @cached_property
+    def is_mended_by_running_again(self) -> bool:
+        return self.is_mended_by(self.texts)
+
+    @cached_property
     def _strictest_goal(self) -> list[Rule]:
         if self.is_random and isinstance(self.rule.right, Condition):  # no simulation is exact
             return self.goal

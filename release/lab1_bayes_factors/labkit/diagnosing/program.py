@@ -56,8 +56,20 @@ def behind(name: str, cell: list[ast.stmt], settled: Collection[str], plot: bool
 
 def inputs_of(name: str) -> set[str]:
     """The names from other cells that `name` was worked out from."""
-    statements = behind(name, answer_cell(cells_run(), name), (), plot=False)
-    return set().union(*map(read, statements)) - all_bound(statements)
+    return inputs(behind(name, answer_cell(cells_run(), name), (), plot=False))
+
+
+def inputs(statements: Iterable[ast.stmt]) -> set[str]:
+    """The names that they read before they set them."""
+    found, own = set[str](), set[str]()
+    for statement in statements:
+        found |= read(statement) - own - all_bound(loop.target for loop in loops_in(statement))
+        own |= bound(statement)
+    return found
+
+
+def loops_in(statement: ast.AST) -> list[ast.For | ast.comprehension]:
+    return [node for node in ast.walk(statement) if isinstance(node, ast.For | ast.comprehension)]
 
 
 def all_bound(statements: Iterable[ast.AST]) -> set[str]:

@@ -65,7 +65,7 @@ def indented(miss: Miss) -> Diagnosis | None:
 
 def out_of_date(miss: Miss) -> Diagnosis | None:
     is_repeatable = miss.rule.form.kind == "numbers" and not (miss.rule.arguments or miss.is_random)
-    if is_repeatable and miss.texts and not miss.is_absent() and miss.is_mended_by(miss.texts):
+    if is_repeatable and miss.texts and not miss.is_absent() and miss.is_mended_by_running_again:
         said = "is out of date: something that it uses was changed after it was worked out."
         return _about(miss, said)
     return None

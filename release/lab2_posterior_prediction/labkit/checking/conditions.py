@@ -11,7 +11,7 @@ from .arguments import as_arguments
 from .plots import Curve
 from .samples import FAMILIES, Draws, distribution
 from .values import MISFITS, Plain, describe, kind_of, plain, usable
-from .work import Unavailable, Work, arguments_name
+from .work import Unavailable, Work
 
 
 def _cdf(family: str, x: Any, *parameters: Any) -> Any:
@@ -68,8 +68,8 @@ def evaluate(expression: str, work: Work) -> Plain:
     """The expression is the lab author's; the student supplies only plain values."""
     values = {name: work.value(name) for name in names_in(expression)}
 
-    def given(function: str, behind: str) -> Any:
-        return usable(work.value(arguments_name(function, behind)))
+    def given(function: str, name: str) -> Any:
+        return usable(work.given(function, name))
 
     try:
         scope = {name: for_formulas(name, value, work) for name, value in values.items()}

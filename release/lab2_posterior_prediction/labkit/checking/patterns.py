@@ -114,7 +114,8 @@ class Entries(Pattern):
         return cls(list(outlines), [digits, seals, within])
 
     def matches(self, value: Plain) -> bool:
-        return self._matches_by_label(value) or self._matches_by_label(renumbered(value))
+        readings = [value, renumbered(value)] if kind_of(value) == "DataFrame" else [value]
+        return any(map(self._matches_by_label, readings))
 
     def _matches_by_label(self, value: Plain) -> bool:
         outline, found = _taken_apart(value)

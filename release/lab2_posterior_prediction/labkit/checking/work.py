@@ -3,7 +3,6 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Callable
 from typing import Any, Protocol
 
 from .arguments import revive
@@ -29,30 +28,17 @@ class Work(Protocol):
 
     def call(self, name: str, arguments: list[Any]) -> Plain: ...
 
-
-def arguments_name(function: str, behind: str) -> str:
-    """The name under which to ask for what `function` was given, on the way to a variable."""
-    return f"{function}({behind})"
-
-
-def _arguments_behind(name: str, function: str, names: dict[str, Any]) -> Any:
-    from ..diagnosing.calls_made import arguments_behind  # only now, since it loads Matplotlib
-
-    return arguments_behind(name, function, names)
+    def given(self, function: str, name: str) -> Plain:
+        """The arguments with which `function` was called on the way to `name`, if that is sure."""
 
 
 class Namespace:
     """Work that lives in this process."""
 
-    def __init__(
-        self, names: dict[str, Any], arguments_behind: Callable[..., Any] = _arguments_behind
-    ) -> None:
-        self.names, self.arguments_behind = names, arguments_behind
+    def __init__(self, names: dict[str, Any]) -> None:
+        self.names = names
 
     def value(self, name: str) -> Plain:
-        if name.endswith(")"):
-            function, behind = name[:-1].split("(")
-            return _read(self.arguments_behind(behind, function, self.names), "A call's arguments")
         value = _read(self._defined(name), f"`{name}`")
         if kind_of(value) == "plot" and not any(
             len(value[k]) for k in ("curves", "bars", "heights")
@@ -76,6 +62,11 @@ class Namespace:
         except (Exception, SystemExit) as error:
             raise Unavailable(f"Calling `{name}`", error=error_text(error)) from None
         return _read(result, f"What `{name}` returns")
+
+    def given(self, function: str, name: str) -> Plain:
+        from ..diagnosing.calls_made import arguments_behind  # only now, since it loads Matplotlib
+
+        return arguments_behind(name, function, self.names)
 
     def _defined(self, name: str) -> Any:
         if self.names.get(name, ...) is ...:

@@ -1,40 +1,42 @@
 """What the student passed to a function, for a mistake that its result is too rough to show.
 
-This can cost a mark, so the answer is None unless running their statements again is sure to
-repeat the call.
+Their statements are run again as far as the call, which is not made, so a slow simulation is seen
+as surely as a quick one. This can cost a mark, so the answer is None if the call may have differed.
 """
 
-import ast
+import contextlib
 import inspect
-from typing import Any
+from typing import Any, NoReturn
 
+from ..checking.values import Plain, plain
 from . import program
 from .rehearsal import Rehearsal
 
-SECONDS = 2.0
+SECONDS = 2.0  # for the statements that lead up to the call
 
 
-def arguments_behind(name: str, function: str, names: dict[str, Any]) -> dict[str, Any] | None:
-    """Those of the last call of `function` on the way to `name`, by their parameters' names."""
+class Called(BaseException):
+    """Not an Exception, so that the student's own `except Exception` lets it through."""
+
+
+def arguments_behind(name: str, function: str, names: dict[str, Any]) -> Plain:
+    """By their parameters' names. If several statements call `function`, the last one counts."""
     cells = program.cells_run()
     statements = program.behind(name, program.answer_cell(cells, name), [function], plot=False)
-    if _inputs(statements) & program.bound_since(cells, name) - {name, function}:
+    if program.inputs(statements) & program.bound_since(cells, name) - {name, function}:
         return None
+    callers = [n for n, statement in enumerate(statements) if function in program.read(statement)]
+    texts = program.as_text(statements)
+    texts.insert(max(callers, default=0), f"{function} = _report")
     rehearsal = Rehearsal(names, SECONDS)
-    with rehearsal.quietly():
-        copies = rehearsal.run([*program.as_text(statements), "_has_finished = True"])
-        calls = [given for called, *given in copies.calls if called is copies.get(function)]
-        if calls and "_has_finished" in copies:
-            positional, named = calls[-1]
-            return inspect.signature(names[function]).bind(*positional, **named).arguments
+    with contextlib.suppress(Exception), rehearsal.quietly():  # the arguments may not fit it
+        try:
+            rehearsal.run(texts, _report=_report)
+        except Called as call:
+            positional, named = call.args
+            return plain(inspect.signature(names[function]).bind(*positional, **named).arguments)
     return None
 
 
-def _inputs(statements: list[ast.stmt]) -> set[str]:
-    """The names that they read before they set them."""
-    inputs, own = set[str](), set[str]()
-    for statement in statements:
-        loops = [n for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)]
-        inputs |= program.read(statement) - own - program.all_bound(loop.target for loop in loops)
-        own |= program.bound(statement)
-    return inputs
+def _report(*positional: Any, **named: Any) -> NoReturn:
+    raise Called(positional, named)

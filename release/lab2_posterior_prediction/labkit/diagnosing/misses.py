@@ -93,7 +93,7 @@ def _carried_over(miss: Miss, cause: Diagnosis) -> Diagnosis | None:
     """An earlier part's diagnosis, if undoing that slip mends this part too."""
     if cause.name == miss.name and miss.is_absent():
         return cause
-    if not cause.mended or miss.is_mended_by(miss.texts):
+    if not cause.mended or miss.is_mended_by_running_again:
         return None
     further = [text for text in miss.texts if text not in cause.original]
     mended = [*cause.mended, *further]

@@ -15,7 +15,6 @@ import random
 import sys
 import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
@@ -57,11 +56,12 @@ class Rehearsal:
         self.canvases: list[Canvas] = []
         self.in_use = self.ticks = 0
 
-    def run(self, statements: Sequence[str]) -> "Copies":
+    def run(self, statements: Sequence[str], **extra_names: Any) -> "Copies":
         """The names after these statements. Like a cell, they stop at the first error."""
         self.check_time()
         self.in_use = 0
         names = Copies(self)
+        names.update(extra_names)
         with contextlib.suppress(Exception):
             for statement in statements:
                 exec(_guarded(statement), names)
@@ -127,7 +127,6 @@ class Copies(dict[str, Any]):
 
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.pyplot = rehearsal, Pyplot(rehearsal)
-        self.calls: deque[tuple[Any, Any, Any]] = deque(maxlen=100)  # of the lab's and their own
         super().__init__(__builtins__=builtins, _call=self._call, _tame=_tame)
         self.update(_tick=rehearsal.tick, _np=np, _special=special, _kept=[])
 
@@ -156,8 +155,6 @@ class Copies(dict[str, Any]):
         library = getattr(function, "__module__", None) or type(owner).__module__
         if not is_own and _is_skipped(name, library):
             return None
-        if is_own or library.startswith(KIT):
-            self.calls.append((function, arguments, dict(named)))
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
         if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:

@@ -5,10 +5,11 @@ The edit is never shown. It only tells us which slip they made, and in which lin
 
 import ast
 import contextlib
-from math import inf, isclose
+from math import isclose
 from numbers import Real
 from typing import Any
 
+from ..checking.values import has_vanished
 from . import program
 from .edits import Edit, overlap, tiers
 from .miss import Diagnosis, Miss, is_variable, meets
@@ -19,7 +20,7 @@ from .slips.values import WRONG_NUMBER
 
 
 def searched(miss: Miss, stated: list[float]) -> Diagnosis | None:
-    if not miss.texts or miss.is_mended_by(miss.texts):
+    if not miss.texts or miss.is_mended_by_running_again:
         return None  # the cause is not in these statements
     places = list(sites(miss.texts, _earlier_variables(miss), miss.names, stated))
     for edits in tiers(_suspect(places, miss), _worth_trying(miss)):
@@ -36,7 +37,7 @@ def searched(miss: Miss, stated: list[float]) -> Diagnosis | None:
 
 
 def _worth_trying(miss: Miss) -> list[list[Kind]]:
-    if isinstance(miss.value, float) and not 0 < abs(miss.value) < inf:
+    if has_vanished(miss.value):
         return TIERS[:2]  # an overflow is the likely cause, and no edit mends that
     is_precise = miss.rule.exact and miss.rule.form.kind != "plot" and not miss.is_random
     return TIERS if is_precise else LIKELY_TIERS

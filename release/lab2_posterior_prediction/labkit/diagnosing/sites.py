@@ -8,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from .program import all_bound, bound, called, is_cosmetic, local_names, names_in, parameters
+from .program import (
+    all_bound,
+    bound,
+    called,
+    is_cosmetic,
+    local_names,
+    loops_in,
+    names_in,
+    parameters,
+)
 
 MOST_VARIABLES = 30
 LONGEST_QUOTE = 70
@@ -138,7 +147,7 @@ def sites(
         loop_names = sorted(bound(statement)) if isinstance(statement, ast.For) else []
         in_reach = local_names(function) if function else [*loop_names, *variables]
         loaded = {node.id for node in names_in(statement) if isinstance(node.ctx, ast.Load)}
-        loops = [n for n in ast.walk(statement) if isinstance(n, ast.For | ast.comprehension)]
+        loops = loops_in(statement)
         positions = all_bound(loop.target for loop in loops if called(loop.iter) == "range")
         own = in_reach if function else [n.id for loop in loops for n in names_in(loop.target)]
         unread = [name for name in own if name not in loaded and name != "_"]
