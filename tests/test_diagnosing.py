@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from bayeslabs.diagnose.stated import stated_numbers
+from bayeslabs.diagnose.stated import stated_above
 from bayeslabs.expect import expect
 from bayeslabs.expect.expectation import judging
 from bayeslabs.expect.judge import Judge
@@ -27,7 +27,10 @@ from tests.support import grade_one, new_cell
 from tests.test_check import after  # noqa: F401
 
 HEIGHTS = np.array([171.2, 168.4, 180.9, 175.5, 162.3, 177.1, 169.8])
-STATED = [165, 12, 7.5, 95, 0.95, 178]
+STATED = {
+    "numbers": [165, 12, 7.5, 95, 0.95, 178],
+    "names": ["y", "pilot", "mu", "tau", "sigma", "n", "mu_post", "tau_post"],
+}
 GIVEN = """
 y, pilot = HEIGHTS.copy(), HEIGHTS[:3] + 1
 mu, tau, sigma, n = 165, 12.0, 7.5, 7
@@ -123,6 +126,16 @@ def test_a_slip_in_a_function_is_named(says, slip, words):
         expect("m").behaves_like(evidence, examples=cases, unseen=[([5], 1.5, 1.5)])
 
     assert words in says(FUNCTION, FUNCTION.replace(*slip), test)
+
+
+def test_a_wrong_threshold_is_not_taken_for_a_missing_step(says):
+    solution = "w = np.array(y / 170)\nz = y[w > 1].min()"  # and so log(w) > 0
+    assert "`0` is not the right number" in says(solution, solution.replace("> 1", "> 0"))
+
+
+def test_a_scratch_variable_is_never_what_the_question_needs(says):
+    said = says("z = np.sum(y**3)", "z = np.sum(pilot)", before="scratch = y**3")
+    assert "scratch" not in said
 
 
 def test_two_edits_that_both_fit_are_given_as_possibilities(says):
@@ -227,7 +240,12 @@ def test_the_stated_numbers_are_those_of_the_text_above_nearest_first():
     texts = ["Prior mean 18.", "### Exercise 4.1 (3 marks)\nUse 10,000 draws, 95% as in section 2."]
     above = [new_cell(text, "markdown") for text in texts]
     test, below = new_cell("check('k')"), new_cell("Then 7.", "markdown")
-    assert stated_numbers([*above, new_cell("k = 3"), test, below], test) == [10_000, 95, 0.95, 18]
+    assert stated_above([*above, new_cell("k = 3"), test, below], test)["numbers"] == [
+        10_000,
+        95,
+        0.95,
+        18,
+    ]
 
 
 def test_work_done_aside_changes_nothing_and_may_crash():

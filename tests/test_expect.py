@@ -24,6 +24,7 @@ from labkit.checking.work import Namespace
 
 TABLE = pd.DataFrame({"mean": [1.5, 2.5], "kind": ["bus", "tram"]}, index=["am", "pm"])
 ROWS = pd.DataFrame({"n": [1, 4, 0, 2], "kind": list("wxyz")})
+UNSTATED = {"numbers": [], "names": []}
 MEANS = TABLE["mean"]
 
 
@@ -42,7 +43,7 @@ def judged(test, typed=(), **names):
 
 
 def checked(test, solution, **names):
-    public = public_copy({"metadata": {}}, judged(test, check=print, **solution), [])
+    public = public_copy({"metadata": {}}, judged(test, check=print, **solution), UNSTATED)
     return verdict(json.loads(json.dumps(public)), Namespace(names))
 
 
@@ -240,7 +241,7 @@ def test_nothing_in_a_variable_makes_check_or_grading_raise():
     tests = [(test, {"a": np.arange(9.0), "b": 2})]
     tests += [(case[0], {"a": case[1][0]}) for case in CASES.values()]
     for each, solution in tests:
-        public = public_copy({"metadata": {}}, judged(each, check=print, **solution), [])
+        public = public_copy({"metadata": {}}, judged(each, check=print, **solution), UNSTATED)
         for odd in oddities():
             assert verdict(public, Namespace({"a": odd, "b": 2}))[0] in ("wrong", "blank")
             assert "right" not in states(judged(each, a=odd, b=2))

@@ -195,6 +195,14 @@ def test_a_normal_interval_counts_only_if_it_is_right_to_four_figures(attempt, p
     assert made.said["posterior_summary"][0] == ("wrong" if lost else "form")
 
 
+def test_a_summary_that_fails_below_shape_1_loses_only_the_modes_mark(attempt):
+    no_else = (
+        "def gamma_summary(shape, rate):\n    if shape >= 1:\n        mode = (shape - 1) / rate\n"
+        "    return shape / rate, mode, shape / rate**2"
+    )
+    assert attempt(LAB2, gamma_summary=no_else).lost == {"gamma_summary": 1}
+
+
 CALL = "_, y_draws = simulate_ppd(2, 2, 38, 50, 10_000, rng)"
 TWICE = CALL.replace("2, 2", "a_post, b_post")
 

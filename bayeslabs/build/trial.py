@@ -11,7 +11,7 @@ from typing import Any
 
 from bayeslabs.build.locating import where
 from bayeslabs.build.strip import RAISE, Stripped
-from bayeslabs.diagnose.stated import stated_numbers
+from bayeslabs.diagnose.stated import stated_above
 from bayeslabs.expect.clashes import clashes
 from bayeslabs.expect.judge import Judge
 from bayeslabs.judging.displays import DISPLAY_ONLY
@@ -78,7 +78,7 @@ def _faults_when_solved(session: Session, stripped: Stripped, checks: Checks) ->
         if any(finding.state != "right" for finding in judge.findings):
             return  # reported below
         try:
-            checks[key] = public_copy(test, judge, stated_numbers(work["cells"], test))
+            checks[key] = public_copy(test, judge, stated_above(work["cells"], test))
             state, lines = verdict(checks[key], judge.work)
             if state not in ("right", "form"):
                 unusable[key] = f"check({key!r}) rejects the solution: {' '.join(lines)}"

@@ -9,14 +9,14 @@ from bayeslabs.expect.parts import FunctionPart, Part, ValuePart
 from bayeslabs.model.finding import Finding
 from bayeslabs.sandbox.session import Session
 from labkit.checking.rules import Outcome, Rule
-from labkit.diagnosing.asking import Told, ask
+from labkit.diagnosing.asking import Stated, Told, ask
 
 
 def diagnose_misses(
     judge: Judge,
     findings: Sequence[Finding],
     session: Session,
-    stated: list[float],
+    stated: Stated,
     has_wrong_inputs: bool,
 ) -> list[Told]:
     """Ask while the student's process is as the exercise left it.

@@ -1,27 +1,30 @@
-"""The numbers that a question states, which a mistyped number in an answer may have meant."""
+"""The numbers and names that a lab states, which a slip in an answer may have meant."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from bayeslabs.notebooks.cells import Cell, is_added, is_answer
+from bayeslabs.notebooks.cells import Cell, is_added, is_answer, is_test
+from labkit.diagnosing.asking import Stated
 
 MOST = 24
 NUMBER = re.compile(r"(?<![\w.])(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(\\?%|th\b)?")
 # A heading's numbers, and those of other exercises, are not data.
 REFERENCE = re.compile(r"^#.*|\b(?:[Ss]ection|[Ee]xercise|[Ss]tep) [\d.]+", re.M)
+CODE_IN_TEXT = re.compile(r"`+([^`]+)`+")
+NAME = re.compile(r"\b[^\W\d]\w*")
 
 
-def stated_numbers(cells: Sequence[Cell], test: Cell) -> list[float]:
-    """Those in the released text above `test`, from the nearest cell upwards."""
-    above = list(takewhile(lambda cell: cell is not test, cells))
-    texts = [
-        cell["source"]
-        for cell in reversed(above)
-        if cell["cell_type"] == "markdown" and not is_answer(cell) and not is_added(cell)
-    ]
-    return list(dict.fromkeys(number for text in texts for number in _numbers_in(text)))[:MOST]
+def stated_above(cells: Sequence[Cell], test: Cell) -> Stated:
+    """In the lab's own cells above `test`. The nearest cell's numbers come first."""
+    above = list(takewhile(lambda cell: cell is not test, cells))[::-1]
+    given = [cell for cell in above if not (is_answer(cell) or is_added(cell) or is_test(cell))]
+    texts = [cell["source"] for cell in given if cell["cell_type"] == "markdown"]
+    numbers = dict.fromkeys(number for text in texts for number in _numbers_in(text))
+    code = [cell["source"] for cell in given if cell["cell_type"] == "code"]
+    code += CODE_IN_TEXT.findall("\n".join(texts))
+    return {"numbers": list(numbers)[:MOST], "names": sorted(set(NAME.findall(" ".join(code))))}
 
 
 @lru_cache(maxsize=1000)

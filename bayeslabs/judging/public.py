@@ -9,9 +9,10 @@ from bayeslabs.notebooks.cells import Cell, points
 from labkit.checking.patterns import Condition
 from labkit.checking.rules import Rule, to_json
 from labkit.checking.samples import Draws
+from labkit.diagnosing.asking import Stated
 
 
-def public_copy(test: Cell, judge: Judge, stated: list[float]) -> dict[str, Any]:
+def public_copy(test: Cell, judge: Judge, stated: Stated) -> dict[str, Any]:
     """An exercise's entry in checks.json. A slip in one of its lambdas raises here."""
     judge.work.value("check")  # the lab must import it
     parts = []

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bayeslabs.diagnose.findings import diagnose_misses, with_diagnoses
-from bayeslabs.diagnose.stated import stated_numbers
+from bayeslabs.diagnose.stated import stated_above
 from bayeslabs.expect.judge import Judge
 from bayeslabs.expect.repeats import charge_once
 from bayeslabs.judging.causes import error_that_stopped, given_how_it_ran, given_overwriting
@@ -188,7 +188,7 @@ class Runner:
         if key in self.attempts or self._is_answered_in_own_cell(exercise):
             exercise.relies_on = frozenset[str]().union(*(step.relies_on for step in steps))
             if exercise.missed and self._can_diagnose(exercise):
-                stated = stated_numbers(self.result.notebook["cells"], test)
+                stated = stated_above(self.result.notebook["cells"], test)
                 self.diagnoses[name] = diagnose_misses(
                     self.judge, findings, self.session, stated, bool(exercise.relies_on)
                 )

@@ -23,6 +23,7 @@ from bayeslabs.sandbox.launcher import launcher
 from bayeslabs.sandbox.limits import MEGABYTE, Limits
 from bayeslabs.sandbox.watch import TICK, Fault, Watch
 from labkit.checking.work import Plain, Unavailable
+from labkit.diagnosing.asking import Stated
 
 LONGEST_REPLY = 100 * MEGABYTE
 LONGEST_DIAGNOSIS = 600
@@ -115,7 +116,7 @@ class Session:
         return self.values[function, name]
 
     def diagnose(
-        self, parts: list[list[dict[str, Any]]], wanted: list[int], stated: list[float]
+        self, parts: list[list[dict[str, Any]]], wanted: list[int], stated: Stated
     ) -> list[list[str]]:
         """As `labkit.diagnosing.misses.diagnose`. It counts towards no limit, even if it fails."""
         self._catch_up()
