@@ -247,7 +247,7 @@ def test_marks_outlast_their_files_but_are_held_once_their_test_is_corrected(mar
     assert cell(graded, "total")["source"] == "total = max(waits)"
 
     edit(marked, "double_test", "2 * sum(WAITS)", "2 * sum(WAITS), digits=3")
-    assert "cannot reach 2" in rebuild(marked)
+    assert "may not reach 2" in rebuild(marked)
     assert held_for_old_tests(marked) == {"ada": ["double"], "ben": ["double"]}
     assert [mark.question.key for mark in marks(marked)["ben"].in_doubt] == ["double"]
     give(marked, "ben", "double", 0, "Checked.")

@@ -33,6 +33,7 @@ STATED = {
 }
 GIVEN = """
 y, pilot = HEIGHTS.copy(), HEIGHTS[:3] + 1
+ratios = y / 170
 mu, tau, sigma, n = 165, 12.0, 7.5, 7
 tau_post = (1 / tau**2 + n / sigma**2) ** -0.5
 mu_post = tau_post**2 * (mu / tau**2 + y.sum() / sigma**2)
@@ -129,7 +130,7 @@ def test_a_slip_in_a_function_is_named(says, slip, words):
 
 
 def test_a_wrong_threshold_is_not_taken_for_a_missing_step(says):
-    solution = "w = np.array(y / 170)\nz = y[w > 1].min()"  # and so log(w) > 0
+    solution = "ratios = np.array(ratios)\nz = y[ratios > 1].min()"  # as does log(ratios) > 0
     assert "`0` is not the right number" in says(solution, solution.replace("> 1", "> 0"))
 
 

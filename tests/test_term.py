@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayeslabs.files import files_under
+from bayeslabs.mark.pile import Pile
 from bayeslabs.model.lateness import Arrival, seconds_late
 from bayeslabs.store.book import Book
 from tests import tiny_lab
@@ -312,6 +313,51 @@ def test_an_attempt_that_was_replaced_before_grading_is_not_lost(me, latest):
         (work,) = book.submissions()
         book.add(replace(work.resolution, counts=work.record.gradings[0].work), work.student)
     assert me.totals()[ADA] == "3"  # at its own time
+
+
+@pytest.mark.parametrize("latest", [0, "{"], ids=["blank", "damaged"])
+def test_a_correction_reaches_the_earlier_attempt_that_counts(me, latest):
+    me.hand_in({"exampleada_101_900_": me.work(double="double = 24.05")})
+    me.hand_in({"exampleada_101_901_": latest})
+    with Book(me.course, TINY) as book, book.changing():
+        (work,) = book.submissions()
+        book.add(replace(work.resolution, counts=work.record.gradings[0].work), work.student)
+    assert me.totals() == {"101": "2"}
+    tiny_lab.edit(me.course, "double_test", "(WAITS))", "(WAITS), within=0.1)")
+    tiny_lab.rebuild(me.course)
+    me.run("grade", TINY)
+    assert me.totals() == {"101": "3"}
+    assert "0 graded in this run" in me.run("grade", TINY)
+
+
+def test_the_command_that_grade_suggests_says_which_attempt_it_takes_and_takes_it(me):
+    me.hand_in({"exampleada_101_900_": 3, "examplebo_102_901_": 3})
+    said = me.hand_in({"exampleada_101_902_": 0, "examplebo_102_903_": "{"})
+    assert f"emptier attempt count: bayeslabs accept {TINY} less-than-before" in said
+    assert f"earlier attempt count: bayeslabs accept {TINY} earlier-kept" in said
+    me.run("accept", TINY, "less-than-before")
+    me.run("accept", TINY, "earlier-kept")
+    assert me.totals() == {"101": "0", "102": "3"}
+
+
+@pytest.mark.parametrize("by_sheet", [False, True])
+def test_a_pair_who_are_grouped_after_both_uploaded_have_one_piece_of_work(me, by_sheet):
+    me.hand_in({"exampleada_101_900_": 3, "examplebo_102_901_": 3})
+    pair = write("pair.csv", [["id", "group"], [101, "x"], [102, "x"]])
+    me.run(*["roster", pair, "--lab", TINY] if by_sheet else ["group", TINY, "101", "102"])
+    for student, score in ("102", "0"), ("101", "0.5"):
+        me.run("adjust", TINY, "double", "--student", student, "--score", score, "--reason", "No.")
+        assert set(me.totals().values()) == {f"{2 + float(score):g}"}
+    assert "1 handed in" in me.run("grade", TINY)
+    assert "<b>1</b> handed in" in Path(me.run("report", TINY).strip()).read_text()
+    with Book(me.course, TINY) as book:
+        assert len(Pile(book).submissions) == 1
+
+    assert me.hand_in({"examplebo_102_901_": 3}).count("bayeslabs group") == 0  # the same file
+    me.hand_in({"examplebo_102_902_": 2})
+    assert set(me.totals().values()) == {HELD}
+    me.run("group", TINY, "102", "101")
+    assert set(me.totals().values()) == {"2"}
 
 
 def test_what_canvas_imports_holds_only_the_marks_that_were_decided_here(me):

@@ -16,7 +16,7 @@ def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -
     students, chosen = [student] if student else None, Cause(cause)
     with Book(course, lab) as book, book.changing(students):
         changed = []
-        for submission in (s for s in book.submissions(students) if s.grading):
+        for submission in (s for s in book.counting(book.submissions(students)) if s.grading):
             made = submission.resolution
             if chosen in (made.accepted if undo else submission.causes):
                 accepted = made.accepted ^ {chosen}

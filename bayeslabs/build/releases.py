@@ -50,7 +50,7 @@ def record_build(book: Book, prepared: Prepared, say: Say) -> None:
         if stale := sum(submission.grading is None for submission in after):
             say(f"A test has changed for {stale} hand-ins. Run `bayeslabs grade {book.name}`.")
         if held := sum(Cause.OLD_TESTS in submission.causes for submission in after):
-            say(f"A correction cannot reach {held} hand-ins. See `bayeslabs status`.")
+            say(f"A correction may not reach {held} hand-ins. `bayeslabs grade` will name any.")
 
 
 def _is_public(lab: str, release: Release) -> bool:

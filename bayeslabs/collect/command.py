@@ -73,7 +73,6 @@ def _file(
             continue
         names[who] = attempts[-1][0].sender.name
         files = some([file.name for attempt in attempts for file in attempt])
-        outcome += "" if roster.owners(who) else "; set aside, as another hand-in was chosen"
         print(printable(f"{who:<12} {roster.name_on(who, names[who]):<20} {files:<30} {outcome}"))
     return {who: new for who, new in receipts.items() if new != kept.get(who)}, names
 
@@ -82,8 +81,11 @@ def _record(
     book: Book, receipts: dict[str, Receipt], names: dict[str, str], sheets: list[Sheet]
 ) -> None:
     with editing(book, students=[]) as roster:
+        kept = copies(book.ledger, book.name, receipts)
         for who, receipt in receipts.items():
             book.ledger.add(receipt, book.name, who, slot="latest")
+            if receipt.current != kept.get(who, Receipt()).current and not roster.owners(who):
+                roster = _reopened(book.name, roster, who)
         record_names(book.gradebook, names)
         roster = linked(book, roster)
         write_roster(book.ledger, book.name, roster)
@@ -94,6 +96,14 @@ def _record(
             print(printable(note))
     if roster.people and (strangers := roster.strangers(names)):
         print(f"Not on the roster: {', '.join(strangers)}. See `bayeslabs status {book.name}`.")
+
+
+def _reopened(lab: str, roster: Roster, hand_in: str) -> Roster:
+    """New work in a hand-in that was set aside must not go unseen, so the choice lapses."""
+    makers = roster.makers(hand_in)
+    step = f"choose which counts with `bayeslabs group {lab} {' '.join(makers)}`"
+    print(printable(f"{hand_in} was set aside, but has new work. If the hand-ins differ, {step}."))
+    return roster.with_places({who: replace(roster.place(who), chosen="") for who in makers})
 
 
 def _check_id(student: str, taken: dict[str, str]) -> None:

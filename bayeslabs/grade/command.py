@@ -1,7 +1,6 @@
 """`bayeslabs grade`: jobs on every core, and one writer for the gradebook."""
 
 import fnmatch
-from collections import defaultdict
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +15,8 @@ from bayeslabs.grade.setting import Setting, load_libraries
 from bayeslabs.grade.summary import Outcome, summary
 from bayeslabs.grade.workers import in_batches
 from bayeslabs.model.grading import Record
-from bayeslabs.model.problem import WORTH_RETRYING
-from bayeslabs.model.standing import Submission, movement
+from bayeslabs.model.problem import WORTH_RETRYING, Cause
+from bayeslabs.model.standing import Submission, has_met_todays_tests, movement
 from bayeslabs.notebooks.cells import is_python
 from bayeslabs.sandbox.confine import WAYS_TO_CONFINE, why_unavailable
 from bayeslabs.store import rows
@@ -47,21 +46,21 @@ def grade_class(
         if course.is_edited_since_build(lab):
             log.warning("source/%s has changed. To use that, run `bayeslabs build`.", lab)
         before = book.submissions(_students(book, pattern, stock))
-        due = [s for s in before if not s.record.cleared and (force or _is_due(s, setting))]
+        due = [s for s in before if not s.record.cleared and (force or _is_due(book, s, setting))]
         folders = {s.student: course.folder("submitted", lab, s.student) for s in due}
         if settled := {s.student for s in before} - folders.keys():
             with book.changing(settled):
                 pass  # which puts back anything that is missing from autograded/
         if not due:
-            return Outcome(before, 0, "", setting.latest.release.version)
+            return Outcome(book.counting(before), 0, "", setting.latest.release.version)
         load_libraries(setting.latest)
         if setting.limits.confine:
             _require_confinement()
         stock.run_pre_convert_hook()
         regraded = book.as_last_graded(s.record for s in due)
-        _grade_passed_over(book, setting, [submission.record for submission in due])
+        _grade_earlier(book, setting, _earlier_attempts(book, [s.record for s in due]))
         _grade_each(book, setting, folders, stock, progress)
-        after = book.submissions([submission.student for submission in before])
+        after = book.counting(book.submissions([submission.student for submission in before]))
     same_work = [s for s in regraded if s.record.gradings[-1].work == s.record.work]
     moved = movement(same_work, after) if same_work else ""
     return Outcome(after, len(due), moved, setting.latest.release.version)
@@ -77,29 +76,41 @@ def setting_for(book: Book, students_own: tuple[str, ...] = ()) -> Setting:
     return Setting(book.name, releases, limits_for(book.course), students_own)
 
 
-def _is_due(submission: Submission, setting: Setting) -> bool:
+def _is_due(book: Book, submission: Submission, setting: Setting) -> bool:
     if submission.grading is None:
         return True
-    causes = {problem.cause for problem in submission.problems}
+    causes = submission.causes
+    if Cause.OLD_TESTS in causes and any(_earlier_attempts(book, [submission.record]).values()):
+        return True
     other_limits = submission.record.gradings[-1].limits not in ("", repr(setting.limits))
     return other_limits or bool(causes & WORTH_RETRYING)
 
 
-def _grade_passed_over(book: Book, setting: Setting, records: list[Record]) -> None:
-    """An attempt that was replaced before it was graded may hold answers that the latest lacks."""
-    receipt_of = receipt_reader(book.course, book.ledger, book.name)
-    turns: dict[int, dict[str, tuple[str, Path]]] = defaultdict(dict)  # one attempt each, in order
+def _earlier_attempts(book: Book, records: list[Record]) -> dict[str, list[tuple[str, Path]]]:
+    """Those that were replaced before they met today's tests, each with its `work`.
+
+    One of them may hold answers that the latest lacks, or be the one that a marker chose.
+    """
+    students, lab, found = [record.student for record in records], book.lab, {}
+    receipt_of = receipt_reader(book.course, book.ledger, book.name, students)
     for record in records:
         folder = book.course.folder("submitted", book.name, record.student)
-        known = {record.work, *(grading.work for grading in record.gradings)}
-        others = receipt_of(record.student).others(folder)
-        for turn, work in enumerate(work for work in others if work not in known):
-            turns[turn][record.student] = work, others[work]
-    for attempts in turns.values():
-        folders = {student: folder for student, (_, folder) in attempts.items()}
+        graded = {each.work for each in record.gradings if has_met_todays_tests(lab, each)}
+        others = receipt_of(record.student).others(folder).items()
+        found[record.student] = [each for each in others if each[0] not in {record.work, *graded}]
+    return found
+
+
+def _grade_earlier(
+    book: Book, setting: Setting, attempts: dict[str, list[tuple[str, Path]]]
+) -> None:
+    """In turns, since each student's gradings must stay in order."""
+    for turn in range(max(map(len, attempts.values()))):
+        now = {student: own[turn] for student, own in attempts.items() if turn < len(own)}
+        folders = {student: folder for student, (_, folder) in now.items()}
         for batch in in_batches(setting, folders, Bayeslabs(config=book.course.config).jobs):
             for graded in batch:
-                graded.grading = replace(graded.grading, work=attempts[graded.student][0])
+                graded.grading = replace(graded.grading, work=now[graded.student][0])
             _save(book, batch)
 
 

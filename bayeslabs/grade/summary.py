@@ -7,6 +7,12 @@ from bayeslabs import printable
 from bayeslabs.model.problem import NOT_TO_ACCEPT, Cause, in_words
 from bayeslabs.model.standing import Status, Submission
 
+ACCEPTING = {
+    Cause.EARLIER_KEPT: "let the earlier attempt count",
+    Cause.SCAN_MARKED: "let the latest attempt count",
+    Cause.SHRUNK: "let the latest, emptier attempt count",
+}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -55,5 +61,6 @@ def _group(lab: str, cause: Cause, held: list[Submission]) -> list[str]:
     lines += [printable(f"  {', '.join(who)}: {words}") for words, who in said.items()]
     have_marks = all(submission.grading and not submission.grading.unread for submission in held)
     if have_marks and cause not in NOT_TO_ACCEPT:
-        lines.append(f"  To accept these marks as they are: bayeslabs accept {lab} {cause}")
+        effect = ACCEPTING.get(cause, "accept these marks as they are")
+        lines.append(f"  To {effect}: bayeslabs accept {lab} {cause}")
     return lines

@@ -40,7 +40,7 @@ class Pile:
 
     def read_class(self) -> None:
         self._read_up_to, _ = self.book.changed_since(self._read_up_to)
-        everyone = self.book.submissions()
+        everyone = self.book.counting(self.book.submissions())
         self.submissions: dict[str, Submission] = {}
         self.marks: dict[str, dict[str, Mark]] = {}  # by student, then by the question's id
         self._unmarked: dict[str, list[Item]] = {}

@@ -40,7 +40,9 @@ class Grading:
                 answers[name] = was
             if name in judgements:
                 judgements[name] = replace(judgements[name], answer=answers[name].fingerprint)
-        return replace(self, answers=answers, judgements=judgements)
+        # An attempt that is graded again from _collected/ has no timestamp there.
+        beside = {name: key for name, key in old.files.items() if not name.endswith(".ipynb")}
+        return replace(self, answers=answers, judgements=judgements, files=beside | {**self.files})
 
     def spread_since(self, old: "Grading") -> set[Cause]:
         """The causes that now concern questions that they did not, so must be accepted again."""

@@ -10,8 +10,8 @@ class Cause(StrEnum):
 
     NOT_GRADED = "not-graded"
     FILES_GONE = "files-gone"
-    UNREADABLE = "unreadable"
     EARLIER_KEPT = "earlier-kept"
+    UNREADABLE = "unreadable"
     SCAN_MARKED = "scan-marked"
     SHRUNK = "less-than-before"
     OLD_TESTS = "old-tests"
@@ -35,14 +35,15 @@ class Cause(StrEnum):
     NOTED = "noted"
 
 
+CHOOSE = "Choose which counts in the marking view."
 # What happened, and the next step.
 WORDS = {
     Cause.NOT_GRADED: ("Not graded as it now stands.", "Run `bayeslabs grade {detail}`."),
     Cause.FILES_GONE: ("The submitted files are gone.", "Put them back, or collect them again."),
     Cause.UNREADABLE: ("{detail}", "Ask the student for the notebook, or mark by hand."),
-    Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", "Choose which counts."),
-    Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", "Choose which counts."),
-    Cause.SHRUNK: ("An earlier attempt answered {detail} more.", "Choose which counts."),
+    Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", CHOOSE),
+    Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", CHOOSE),
+    Cause.SHRUNK: ("An earlier attempt answered {detail} more.", CHOOSE),
     Cause.OLD_TESTS: (
         "A corrected test could not be applied to {question}, as {detail}.",
         "Check those marks by hand.",
@@ -59,7 +60,7 @@ WORDS = {
     Cause.MIXED_UP: ("Too many cells were replaced to be sure which answer is which.", "Check."),
     Cause.PUBLIC_NUMBERS: (
         "It was done with the lab's public numbers, and not with yours.",
-        "If you handed out that release, accept these marks.",
+        "If you handed out that release, accept these marks. If not, ask for work on yours.",
     ),
     Cause.OTHER_RELEASE: (
         "The notebook {detail}, so it may be from a release that this course has no record of.",

@@ -84,7 +84,7 @@ class Entry:
     def work(self) -> Submission | None:
         """The hand-in that counts. Of several that differ, a person must choose."""
         is_one = len({each.record.work for each in self.hand_ins}) == 1
-        return max(self.hand_ins, key=_best_total) if is_one else None
+        return max(self.hand_ins, key=_preference) if is_one else None
 
     @property
     def total(self) -> float | None:
@@ -178,6 +178,12 @@ class Roster:
             entries.append(Entry(person, self.place(who), tuple(own)))
         return entries
 
+    def settled(self, submissions: Iterable[Submission]) -> "Roster":
+        """With one chosen wherever all of a person's hand-ins are the same work."""
+        copied = (entry for entry in self.entries(submissions) if entry.hand_ins[1:])
+        chosen = {e.person.id: replace(e.place, chosen=e.work.student) for e in copied if e.work}
+        return self.with_places(chosen)
+
     def behind_moodle(self, name: str, number: str) -> list[str]:
         """Whose a Moodle folder `name_number` is. The number is a group's or a participant's."""
         if groups := self._groups_in_files.get(_as_in_files(name)):
@@ -218,8 +224,9 @@ def number_in(participant: str) -> str:
     return re.sub(r"\D", "", participant)
 
 
-def _best_total(submission: Submission) -> float:
-    return -1 if submission.total is None else submission.total
+def _preference(copy: Submission) -> tuple[int, int, float]:
+    """Among copies of the same work. The one that markers have worked on stays the one."""
+    return len(copy.record.judgements), -len(copy.problems), copy.after_penalty
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

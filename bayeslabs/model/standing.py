@@ -127,11 +127,14 @@ def _is_graded(lab: Lab, record: Record) -> bool:
     """Whether what is handed in now has met today's tests, or has been cleared away and cannot."""
     if not record.gradings or record.gradings[-1].work != record.work:
         return False
-    grading = record.gradings[-1]
+    return record.cleared or has_met_todays_tests(lab, record.gradings[-1])
+
+
+def has_met_todays_tests(lab: Lab, grading: Grading) -> bool:
     questions = lab.releases[grading.release].questions
     is_new = any(question.id not in grading.answers for question in questions)
     is_outdated = any(_is_outdated(grading.judgements.get(each.id), each) for each in questions)
-    return record.cleared or not (is_new or is_outdated)
+    return not (is_new or is_outdated)
 
 
 def _is_outdated(judgement: Judgement | None, question: Question) -> bool:
@@ -139,7 +142,7 @@ def _is_outdated(judgement: Judgement | None, question: Question) -> bool:
 
 
 def _from_old_tests(marks: Iterable[Mark], is_latest: bool) -> Iterator[Problem]:
-    """Only the latest attempt is graded again, and only from its files in submitted/."""
+    """Work is graded again only from submitted/, where the exchange keeps no earlier attempt."""
     why = "the files are no longer in submitted/" if is_latest else "an earlier attempt counts"
     for mark in marks:
         if mark.rests_on_test and mark.question.missed_correction:

@@ -22,7 +22,6 @@ from bayeslabs.notebooks.sections import Section, is_students, sections
 from bayeslabs.pages import templates
 from bayeslabs.pages.reasons import Reason, reasons, sums, verdict
 from bayeslabs.store.book import Book
-from bayeslabs.store.roster import read_roster
 
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
@@ -37,7 +36,7 @@ class Entry:
 
 def work_to_return(book: Book, hand_ins: Collection[str]) -> dict[str, Submission]:
     """For each hand-in, the work that its senders are marked on, which may be a partner's."""
-    roster = read_roster(book.ledger, book.name)
+    roster = book.settled_roster()
     counting = {hand_in: roster.in_place_of(hand_in) for hand_in in hand_ins}
     found = {each.student: each for each in book.submissions(set(counting.values()))}
     return {hand_in: found[counting[hand_in]] for hand_in in hand_ins}

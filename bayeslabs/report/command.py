@@ -14,7 +14,7 @@ from bayeslabs.store.course import Course
 def run(course: Course, lab: str) -> int:
     with Book(course, lab) as book:
         book.require_hand_ins()
-        latest, submissions = book.lab.latest, book.submissions()
+        latest, submissions = book.lab.latest, book.counting(book.submissions())
         works = class_work(book, submissions)
     # Marks that need attention may be wrong, so they count as unknown too.
     sound = [s for s in submissions if s.status is not Status.ATTENTION]

@@ -19,6 +19,7 @@ from bayeslabs.model.grading import Grading, Record, Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.release import Gift, Lab, PointEdit, Release
+from bayeslabs.model.roster import Roster
 from bayeslabs.model.standing import Charge, Submission, as_last_graded, standing
 from bayeslabs.notebooks.cells import Notebook, join_sources
 from bayeslabs.store import autograded, formgrader, rows
@@ -113,6 +114,18 @@ class Book:
     def students(self) -> list[str]:
         """Everyone who has handed in, even if their files have since been cleared away."""
         return sorted({*self.course.students(self.name), *rows.owners(self.gradebook, self.name)})
+
+    def settled_roster(self) -> Roster:
+        """For telling which hand-ins count. It is not to be stored."""
+        roster = read_roster(self.ledger, self.name)
+        several = (own for own in roster.hand_ins(self.students()).values() if own[1:])
+        rivals = {hand_in for own in several for hand_in in own}
+        return roster.settled(self.submissions(rivals)) if rivals else roster
+
+    def counting(self, submissions: Iterable[Submission]) -> list[Submission]:
+        """Without any that is set aside, since a mark given to that would reach nobody."""
+        roster = self.settled_roster()
+        return [submission for submission in submissions if roster.owners(submission.student)]
 
     def require_hand_ins(self) -> list[str]:
         lab = self.lab.name  # which refuses one that is not built

@@ -164,11 +164,11 @@ def entries(book: Book) -> list[Entry]:
 
 
 def filed_as(course: Course, lab: str, student: str) -> str:
-    """The id of a person's hand-in."""
+    """The id of the hand-in that counts for a person."""
     with Book(course, lab) as book:
-        roster, every = read_roster(book.ledger, lab), book.students()
+        roster, every = book.settled_roster(), book.students()
     own = roster.hand_ins(every).get(roster.person(student).id, [])
-    hand_in = own[0] if len(own) == 1 and student not in every else student
+    hand_in = own[0] if len(own) == 1 and student not in every else roster.in_place_of(student)
     if roster.owners(hand_in)[1:]:
         log.info("This is the shared work of %s.", printable(roster.name_on(hand_in, "")))
     return hand_in

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 from ..checking.patterns import Rounded
 from ..checking.plots import Labels
@@ -11,6 +11,13 @@ from ..checking.values import has_vanished
 
 Told = list[str]  # a message and its mistake, or nothing
 Diagnose = Callable[[list[list[dict[str, Any]]], list[int]], list[Told]]
+
+
+class Stated(TypedDict):
+    """What the lab has mentioned by the time of an exercise."""
+
+    numbers: list[float]
+    names: list[str]
 
 
 def ask(parts: Sequence[Sequence[Rule]], outcomes: Sequence[Outcome], how: Diagnose) -> list[Told]:

@@ -7,6 +7,7 @@ from typing import Any
 from ..checking.plots import Labels
 from ..checking.rules import Rule, from_json, names_in, names_judged
 from . import program, signs
+from .asking import Stated
 from .miss import Diagnosis, Miss, meets
 from .rehearsal import Rehearsal
 from .search import searched
@@ -17,7 +18,7 @@ Parts = dict[int, list[Rule]]  # by position
 
 
 def diagnose(
-    parts: list[list[dict[str, Any]]], wanted: list[int], names: dict[str, Any], stated: list[float]
+    parts: list[list[dict[str, Any]]], wanted: list[int], names: dict[str, Any], stated: Stated
 ) -> list[list[str]]:
     """For each part of an exercise, [message, mistake]; or [] if unwanted or not known."""
     found: dict[int, Diagnosis] = {}
@@ -32,7 +33,7 @@ def _diagnose_each(
     parts: Parts,
     wanted: list[int],
     rehearsal: Rehearsal,
-    stated: list[float],
+    stated: Stated,
     found: dict[int, Diagnosis],
 ) -> None:
     """Adds to `found` as it goes, since the time may run out."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..checking.values import has_vanished
 from . import program
+from .asking import Stated
 from .edits import Edit, overlap, tiers
 from .miss import Diagnosis, Miss, is_variable, meets
 from .rehearsal import OutOfTime
@@ -19,10 +20,11 @@ from .slips import LIKELY_TIERS, TIERS, Kind
 from .slips.values import WRONG_NUMBER
 
 
-def searched(miss: Miss, stated: list[float]) -> Diagnosis | None:
+def searched(miss: Miss, stated: Stated) -> Diagnosis | None:
     if not miss.texts or miss.is_mended_by_running_again:
         return None  # the cause is not in these statements
-    places = list(sites(miss.texts, _earlier_variables(miss), miss.names, stated))
+    earlier = _earlier_variables(miss, stated["names"])
+    places = list(sites(miss.texts, earlier, miss.names, stated["numbers"]))
     for edits in tiers(_suspect(places, miss), _worth_trying(miss)):
         cures: list[Edit] = []
         with contextlib.suppress(OutOfTime):
@@ -55,14 +57,18 @@ def _suspect(places: list[Site], miss: Miss) -> list[Site]:
     return [p for p in places if p.statement not in sound or isinstance(p.parent, ast.Expr)]
 
 
-def _earlier_variables(miss: Miss) -> dict[str, Any]:
-    """Those that the statements may use but do not set. An answer made from this one is not."""
+def _earlier_variables(miss: Miss, named_by_lab: list[str]) -> dict[str, Any]:
+    """Those that the statements may use but do not set. An answer made from this one is not.
+
+    Nor is a scratch variable from another cell, which the question cannot have needed.
+    """
+    known = set(named_by_lab).union(*map(program.read, miss.cell), program.all_bound(miss.cell))
     made_from_it = [statement for statement in miss.cell if miss.name in program.read(statement)]
-    excluded = program.all_bound([*miss.statements, *made_from_it])
+    usable = known - program.all_bound([*miss.statements, *made_from_it])
     return {
         name: value
         for name, value in miss.names.items()
-        if is_variable(name, value) and name not in excluded
+        if name in usable and is_variable(name, value)
     }
 
 

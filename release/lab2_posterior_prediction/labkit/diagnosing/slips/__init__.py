@@ -39,6 +39,7 @@ LIKELY_TIERS = [HABITS, SHAPES, VALUES]
 TIERS: list[list[Kind]] = [
     HABITS,
     SHAPES,
+    [values.wrong_threshold],
     [omissions.missing_last_step],
     VALUES,
     [omissions.missing_density_part],

@@ -38,7 +38,7 @@ def wrong_variable(site: Site) -> Undoings:
         yield "1", "{it} is the wrong argument there."
     if not site.function and isinstance(value := site.earlier.get(name), int | float | np.number):
         said = (
-            f"{{it}} is {value:.4g}, from earlier work. This question needs another number there."
+            f"{{it}} is {value:.4g}, from another cell. This question needs another number there."
         )
         yield from ((written(number), said) for number in site.stated)
         said = "{it} is not the quantity that belongs there: the question needs "
@@ -57,6 +57,12 @@ def rounded_number(site: Site) -> Undoings:
     for exact in [*known, *(1 / value for value in known if value)] if decimals > 1 else ():
         if exact != number and round(exact, decimals) == number:
             yield repr(exact), "{it} is rounded, which loses too much."
+
+
+def wrong_threshold(site: Site) -> Undoings:
+    """Tried before any missing step, since a step can have the same effect as another threshold."""
+    if isinstance(site.parent, ast.Compare):
+        yield from wrong_number(site)
 
 
 def wrong_number(site: Site) -> Undoings:
