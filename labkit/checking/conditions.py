@@ -77,7 +77,9 @@ def evaluate(expression: str, work: Work) -> Plain:
             provided = {"np": np, "given": given, **FUNCTIONS}
             return plain(eval(expression.strip(), provided | scope))
     except KeyError as error:
-        raise Unavailable(f"`{next(iter(values), expression)}` has nothing labelled {error}.") from None
+        raise Unavailable(
+            f"`{next(iter(values), expression)}` has nothing labelled {error}."
+        ) from None
     except MISFITS:
         found = " and ".join(f"`{name}` is {describe(value)}" for name, value in values.items())
         raise Unavailable(f"This is not of the form that the question asks for: {found}.") from None

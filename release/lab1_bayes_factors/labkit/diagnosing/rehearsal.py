@@ -34,6 +34,7 @@ WITH_EFFECTS = ("open", "input", "exec", "eval", "exit", "quit", "save", "tofile
                 "write", "hand_in", "explore", "seterr", "setattr", "breakpoint")  # fmt: skip
 LARGEST_COUNT = 200_000
 LARGEST_POWER = 1000
+WATCHED = "_watched"  # calls of the function that is given this name are noted
 PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 
 
@@ -55,13 +56,13 @@ class Rehearsal:
         self.names, self.deadline = names, time.process_time() + seconds
         self.canvases: list[Canvas] = []
         self.in_use = self.ticks = 0
+        self.watched_call: tuple[tuple[Any, ...], dict[str, Any]] | None = None  # the latest
 
-    def run(self, statements: Sequence[str], **extra_names: Any) -> "Copies":
+    def run(self, statements: Sequence[str]) -> "Copies":
         """The names after these statements. Like a cell, they stop at the first error."""
         self.check_time()
         self.in_use = 0
         names = Copies(self)
-        names.update(extra_names)
         with contextlib.suppress(Exception):
             for statement in statements:
                 exec(_guarded(statement), names)
@@ -155,6 +156,8 @@ class Copies(dict[str, Any]):
         library = getattr(function, "__module__", None) or type(owner).__module__
         if not is_own and _is_skipped(name, library):
             return None
+        if WATCHED in self and function is self[WATCHED]:
+            self.rehearsal.watched_call = arguments, dict(named)
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
         if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:

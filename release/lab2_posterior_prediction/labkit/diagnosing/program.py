@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 LONGEST_CELL = 5000
@@ -97,6 +98,7 @@ def local_names(function: ast.FunctionDef) -> list[str]:
     return list(dict.fromkeys(parameters(function) + assigned))
 
 
+@lru_cache(maxsize=2000)
 def names_in(tree: ast.AST) -> list[ast.Name]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
 
@@ -168,6 +170,7 @@ def _altered(statement: ast.AST) -> set[str]:
     return {node.id for node in inner if isinstance(node, ast.Name)} - {"plt", "np"}
 
 
+@lru_cache(maxsize=200)
 def _parsed(source: str) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -25,6 +25,7 @@ def first_certain(miss: Miss) -> Diagnosis | None:
         truncated,
         replotted,
         labelled_elsewhere,
+        ignored_arguments,
     )
     return next(filter(None, (kind(miss) for kind in kinds)), None)
 
@@ -126,6 +127,13 @@ def labelled_elsewhere(miss: Miss) -> Diagnosis | None:
             continue
         return Diagnosis(miss.name, said, labels.mistake)
     return None
+
+
+def ignored_arguments(miss: Miss) -> Diagnosis | None:
+    """With several that are never used, no one edit could say more."""
+    function = miss.statements[-1] if miss.statements else None
+    has_several = isinstance(function, ast.FunctionDef) and len(unused_parameters(function)) > 1
+    return ignored_argument(miss) if has_several else None
 
 
 def ignored_argument(miss: Miss) -> Diagnosis | None:
