@@ -137,8 +137,9 @@ def entries_in(path):
     return tomllib.loads(path.read_text(encoding="utf-8"))["answer"]
 
 
-def tried(root, path, chosen):
+def tried(root, path, chosen, patience):
     """Each entry with what was said to it, after the set's first right answer to earlier ones."""
+    Branching.patience = patience
     entries = [entry | {"number": number} for number, entry in enumerate(entries_in(path))]
     with tempfile.TemporaryFile("a+") as results, contextlib.redirect_stdout(io.StringIO()):
         for lab in LABS:
@@ -176,16 +177,14 @@ def main():
     parser.add_argument("set", type=Path)
     parser.add_argument("chosen", nargs="*", help="keys or numbers of entries; by default, all")
     parser.add_argument("--course", type=Path, help="a built course; by default, a fresh one")
-    parser.add_argument("--json", action="store_true")
     parser.add_argument("--patience", type=float, default=0, help="times the usual time to search")
     options = parser.parse_args()
-    Branching.patience = options.patience
     with tempfile.TemporaryDirectory() as folder:
         root = options.course or Path(folder, "course")
         if not options.course:
             subprocess.run([sys.executable, "-m", "bayeslabs", "init", root], check=True)
-        results = tried(Course.open(root).root, options.set, options.chosen)
-    print(json.dumps(results)) if options.json else report(results)
+        results = tried(Course.open(root).root, options.set, options.chosen, options.patience)
+    report(results)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from bayeslabs.build import init
@@ -35,8 +36,13 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def built_course(tmp_path_factory):
     """A course fresh from `bayeslabs init`. Tests that change anything use `course`."""
-    root = tmp_path_factory.mktemp("built") / "a course"
-    assert init.run(root) == 0
+    own = tmp_path_factory.getbasetemp()
+    shared = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "built once"
+    with FileLock(shared.with_suffix(".lock")):
+        if not shared.exists():
+            assert init.run(own / "being built") == 0
+            (own / "being built").rename(shared)
+    root = shutil.copytree(shared, tmp_path_factory.mktemp("built") / "a course")
     return Course.open(root)
 
 

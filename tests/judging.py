@@ -20,7 +20,10 @@ from bayeslabs.store.course import Course
 from bayeslabs.store.settings import limits_for
 from demo.work import filled
 from labkit.checking.verdict import verdict
-from tests.support import insert_after, setting_of
+from tests.support import insert_after, new_cell, setting_of
+
+# Plots are judged by what is on their Axes. Turning them into pictures is half of a run's time.
+NO_PICTURES = "%config InlineBackend.figure_formats = []"
 
 
 @dataclass
@@ -80,6 +83,7 @@ def attempt(course, lab, answers, added=None, own_files=None, without=(), **limi
         made.listed[key] = {m.message for part in judge.parts for m in part.mistakes}
 
     work = filled(released, answers)
+    work["cells"].insert(0, new_cell(NO_PICTURES))
     for name, source in (added or {}).items():
         insert_after(work, name, source)
     setting = setting_of(course.root, lab)

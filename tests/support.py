@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,6 +45,12 @@ def command(course, program, *arguments, **options):
         process.start()
         process.join()
         return subprocess.CompletedProcess(line, process.exitcode, stdout.read(), stderr.read())
+
+
+def call_when_warm(function, *arguments):
+    """In a process of its own, which has already imported what the tests use."""
+    with ProcessPoolExecutor(1, WARM) as process:
+        return process.submit(function, *arguments).result()
 
 
 def run_script(line, folder, environment, stdout, stderr):

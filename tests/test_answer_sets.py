@@ -1,13 +1,9 @@
 """The answer sets of docs/naming-mistakes.md, which were written from the released labs alone."""
 
-import json
-import subprocess
-import sys
-
 import pytest
 
-from tests.answer_sets import SETS, entries_in
-from tests.support import REPOSITORY
+from tests.answer_sets import SETS, entries_in, tried
+from tests.support import call_when_warm
 
 
 def faults(entry):
@@ -22,11 +18,8 @@ def faults(entry):
 
 
 def faults_in(course, path, numbers, patience):
-    options = ["--course", course.root, "--json", "--patience", str(patience)]
-    command = [sys.executable, "-m", "tests.answer_sets", path, *map(str, numbers), *options]
-    ran = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
-    entries = json.loads(ran.stdout)
-    assert [entry["number"] for entry in entries] == list(numbers), ran.stderr
+    entries = call_when_warm(tried, course.root, path, list(map(str, numbers)), patience)
+    assert [entry["number"] for entry in entries] == list(numbers)
     return {entry["number"]: faults(entry) for entry in entries if faults(entry)}
 
 

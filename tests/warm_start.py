@@ -8,5 +8,5 @@ import importlib
 from bayeslabs.sandbox.launcher import launcher
 
 launcher(["scipy"])
-for module in "nbgrader.apps", "scipy.stats", "bayeslabs.build.command", "tests.support":
+for module in "nbgrader.apps", "bayeslabs.build.command", "tests.answer_sets":
     importlib.import_module(module)
