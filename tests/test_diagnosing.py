@@ -16,7 +16,7 @@ from bayeslabs.expect.expectation import judging
 from bayeslabs.expect.judge import Judge
 from bayeslabs.judging.public import public_copy
 from bayeslabs.sandbox.aside import aside
-from demo.work import LAB1, right_answers
+from demo.work import LAB1, LAB2, right_answers
 from labkit.checking.verdict import verdict
 from labkit.checking.work import Namespace
 from labkit.diagnosing import misses, program
@@ -282,6 +282,28 @@ def test_check_does_not_blame_right_code_for_an_earlier_mistake(after):  # noqa:
     state, text = after("grid", right["simple_setup"], flipped, right["grid"])
     assert state == "wrong" and "This rests on `f`, which is not right yet" in text
     assert "`l0`" not in text
+
+
+def test_check_says_when_a_value_is_right_only_for_a_wrong_function(after):  # noqa: F811
+    chosen = "alpha_wide, beta_wide = 1, 2\np0_wide = f2(x, 0.3, alpha_wide, beta_wide)"
+    wrong = "def f2(data, l0, alpha, beta):\n    return l0 * alpha / beta"
+    state, text = after("wide_prior", wrong, chosen)
+    assert state == "form" and "This rests on `f2`, which is not right yet" in text
+    assert "rests on" not in after("wide_prior", right_answers(LAB1)["f2"], chosen)[1]
+
+
+def test_check_names_rs_arrow_where_it_raises_no_error(after):  # noqa: F811
+    first = right_answers(LAB1)["simple_setup"]
+    state, text = after("simple_setup", first, "l0 = 0.4", "l0 <- 0.5")
+    assert state == "wrong" and "Python assigns with `=`" in text
+
+
+def test_an_array_is_not_said_to_be_needed_because_one_of_its_many_lines_would_do(built_course):
+    answers = right_answers(LAB2)
+    line = next(each for each in answers["convergence"].split("\n") if "axhline" in each)
+    answers["convergence"] = answers["convergence"].replace(line, "mc_ax.hlines(38 / 50, 1, 1e4)")
+    said = attempt(built_course, LAB2, answers).messages("convergence")
+    assert "`38 / 50` is not the quantity" in said and "running_estimate" not in said
 
 
 @pytest.mark.parametrize("key", ["summary", "density_test", "rejection", "composite_p0", "f"])

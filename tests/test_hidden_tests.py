@@ -205,6 +205,7 @@ def test_a_summary_that_fails_below_shape_1_loses_only_the_modes_mark(attempt):
 
 CALL = "_, y_draws = simulate_ppd(2, 2, 38, 50, 10_000, rng)"
 TWICE = CALL.replace("2, 2", "a_post, b_post")
+BOTH_WAYS = "runs = [simulate_ppd(2, 2, s, 50, 10_000, rng) for s in (38, 12)]"
 
 
 @pytest.mark.parametrize(
@@ -215,6 +216,10 @@ TWICE = CALL.replace("2, 2", "a_post, b_post")
         (f"{TWICE}\n{CALL}", 0),
         (TWICE.replace("38, 50", "0, 0"), 0),
         (CALL.replace("2, 2", "a, b") + "\na, b = a + 38, b + 12", 0),
+        (f"{TWICE}\nrng = np.random.default_rng(1)", 1),
+        (f"{BOTH_WAYS}\ny_draws = runs[0][1]", 0),
+        (f"{BOTH_WAYS}\ny_draws = list(runs[0][1])", 0),
+        (f"{BOTH_WAYS.replace('2, 2', '40, 14')}\ny_draws = runs[0][1]", 1),
     ],
 )
 def test_data_counted_twice_cost_a_mark_only_if_they_surely_were(attempt, call, lost):

@@ -157,7 +157,8 @@ def _better(first: Parts, again: Judge, condition: str, may_gain: Collection[str
         if before.state in ("right", "followed") or before.subject not in may_gain:
             better.append(before)
         elif second.state in ("right", "followed"):
-            message = f"`{before.subject}` would be right if {condition}."
+            would = "be right" if second.state == "right" else "follow from your own values"
+            message = f"`{before.subject}` would {would} if {condition}."
             marks = before.available
             better.append(Finding(before.subject, "followed", marks, marks, message))
         elif second.listed and second.earned >= before.earned:

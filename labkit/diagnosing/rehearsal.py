@@ -16,6 +16,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -42,6 +43,13 @@ class OutOfTime(BaseException):
     """Not an Exception, so that the student's own `except Exception` lets it through."""
 
 
+@dataclass
+class Call:
+    positional: tuple[Any, ...]
+    named: dict[str, Any]
+    result: Any = None  # None until it has returned
+
+
 class Canvas(Axes):
     """Axes that skip the slow work which no test looks at."""
 
@@ -56,13 +64,14 @@ class Rehearsal:
         self.names, self.deadline = names, time.process_time() + seconds
         self.canvases: list[Canvas] = []
         self.in_use = self.ticks = 0
-        self.watched_call: tuple[tuple[Any, ...], dict[str, Any]] | None = None  # the latest
+        self.watched_calls: list[Call] = []
 
-    def run(self, statements: Sequence[str]) -> "Copies":
+    def run(self, statements: Sequence[str], **stand_ins: Any) -> "Copies":
         """The names after these statements. Like a cell, they stop at the first error."""
         self.check_time()
         self.in_use = 0
         names = Copies(self)
+        names.update(stand_ins)
         with contextlib.suppress(Exception):
             for statement in statements:
                 exec(_guarded(statement), names)
@@ -157,7 +166,15 @@ class Copies(dict[str, Any]):
         if not is_own and _is_skipped(name, library):
             return None
         if WATCHED in self and function is self[WATCHED]:
-            self.rehearsal.watched_call = arguments, dict(named)
+            call = Call(arguments, dict(named))
+            self.rehearsal.watched_calls.append(call)
+            call.result = self._make_call(function, name, library, arguments, named)
+            return call.result
+        return self._make_call(function, name, library, arguments, named)
+
+    def _make_call(
+        self, function: Any, name: str, library: str, arguments: Any, named: dict[str, Any]
+    ) -> Any:
         if name == "arange" and _span(*arguments, **named) > LARGEST_COUNT:
             raise MemoryError
         if library.startswith(KIT) and "ax" in inspect.signature(function).parameters:

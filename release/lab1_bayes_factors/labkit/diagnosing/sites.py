@@ -95,7 +95,7 @@ class Site:
         if self.function or variable not in self.values:
             return True
         own, other = self.values.get(getattr(self.node, "id", "")), self.values[variable]
-        if isinstance(self.node, ast.Constant):
+        if isinstance(self.node, ast.Constant | ast.BinOp) and not names_in(self.node):
             return bool(np.isscalar(other))
         return hasattr(own, "figure") == hasattr(other, "figure")
 

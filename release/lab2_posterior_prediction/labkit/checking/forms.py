@@ -35,7 +35,8 @@ class Form:
                 return self._problem_with_labels(value)
             case "anything":
                 return ""
-        return "" if fine else f"should be {wanted}, not {describe(value)}."
+        advice = " Is a `()` missing?" if kind_of(value) == "function" else ""
+        return "" if fine else f"should be {wanted}, not {describe(value)}.{advice}"
 
     def _problem_with_letter(self, value: Plain) -> str:
         letters = list("abcdefghij"[: self.size])

@@ -12,6 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from ..diagnosing.errors import ARROW, ARROW_SAID
 from . import history
 from .exercises import Exercise, names_seen, rules_of, variables_of
 from .reuse import reused_names
@@ -84,6 +85,8 @@ def verdict(
             outcomes = _diagnosed(exercise, rules, outcomes, work, earlier or {}, reused)
         return _not_yet([of_one_part[0] for of_one_part in rules], outcomes)
     doubts = [part["doubt"] for part in parts if part["doubt"]]
+    compared_with = set[str]().union(*map(names_seen, parts)) - variables_of(exercise)
+    doubts += filter(None, [_wrong_input(compared_with, earlier or {}, work, reused)])
     doubts += [
         f"`{name}` has a new value from later work. To check it, run its own cell again."
         for name in lost
@@ -153,6 +156,8 @@ def _not_yet(rules: list[Rule], outcomes: list[Outcome]) -> Verdict:
     lines = list(dict.fromkeys(outcome.message for outcome in first))[: 1 if is_function else None]
     if all(outcome.state == "blank" for outcome in outcomes):
         return "blank", lines[:1]
+    if len({name_of(rule.subject) for rule in rules}) > 1 and missed[0][0] not in lines[0]:
+        lines[0] = f"`{missed[0][0]}`: {lines[0]}" if lines[0] else ""
     has_more = any(name != missed[0][0] for name, _ in missed)
     return "wrong", [*lines, "Start there, and then check again."] if has_more else lines
 
@@ -176,6 +181,8 @@ def _given_how_it_ran(exercise: Exercise, state: str, lines: list[str]) -> Verdi
             stopped("The cell that you ran last", last.error, last.source)[0],
             *(line for line in lines[:1] if "is not defined" not in line),
         ]
+    if last and not is_passed and re.search(ARROW, last.source, re.MULTILINE):
+        return "wrong", [ARROW_SAID]  # it raises nothing if the name already has a value
     return state, [*lines, RUN_AGAIN] if state == "blank" else lines
 
 

@@ -13,8 +13,10 @@ R_DISTRIBUTIONS = "exp|gamma|beta|binom|nbinom|pois|norm|unif|t|chisq"
 NUMPY = "exp|log|log10|sqrt|mean|median|var|std|prod|cumsum|quantile|percentile|linspace|array"
 
 # What a cell looks like when R is the cause. R's `a <- 1` is a comparison in Python.
+ARROW = r"^\s*\w+\s*<-"
+ARROW_SAID = 'Python assigns with `=`. R\'s `<-` is read as "less than minus".'
 IN_SOURCE = {
-    r"^\s*\w+\s*<-": 'Python assigns with `=`. R\'s `<-` is read as "less than minus".',
+    ARROW: ARROW_SAID,
     r"\bfunction\s*\(": "That is R's way to write a function. Python starts one with `def`.",
     r"^\s*(for|if|while)\s*\(.*\{\s*$": "Python has no braces. End the line with `:` and indent.",
 }
