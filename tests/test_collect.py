@@ -109,7 +109,7 @@ def test_canvas_download(desk, path):
     answers = desk.answers()
     assert [answers[who] for who in ("11", "12", "13")] == ["ada", "the other ada", "sean"]
     assert len({who.casefold() for who in answers}) == len(set(answers.values())) == 5
-    late = {answers[who] for who in answers if Receipt.read(desk.folder(who)).latest.late}
+    late = {answers[who] for who in answers if Receipt.read(desk.folder(who)).current_attempt.late}
     assert late == {"the other ada", "another"}
     assert desk.top("11") == {"lab.ipynb": CANVAS["exampleada_11_501_my_lab (1).ipynb"]}
     assert desk.top("13") == {"lab.ipynb": notebook("sean"), "data/x.csv": b"1"}
@@ -240,7 +240,7 @@ def test_a_group_or_quiz_name_does_not_pass_for_a_user(desk):
     files = ["team_1_101_900_lab", "team_2_LATE_102_901_lab", "example_ada103_question_45_902_lab"]
     desk.download({f"{name}.ipynb": notebook("") for name in [*files, "di_104_903_2027_lab"]})
     assert list(desk.answers()) == ["101", "102", "103", "104"]
-    prefixes = [Receipt.read(desk.folder(who)).latest.prefix for who in desk.answers()]
+    prefixes = [Receipt.read(desk.folder(who)).current_attempt.prefix for who in desk.answers()]
     assert prefixes == ["team1_101_900_", "team2_LATE_102_901_", "", "di_104_903_"]
 
 
@@ -267,7 +267,7 @@ def test_an_older_download_never_goes_back(desk, name, days):
 def test_an_extension_removes_lateness(desk):
     for late in ("LATE_", "", "LATE_"):
         desk.download({f"a_{late}1_501_lab.ipynb": notebook("1")})
-    assert not Receipt.read(desk.folder("1")).latest.late
+    assert not Receipt.read(desk.folder("1")).current_attempt.late
 
 
 def test_collecting_twice_changes_nothing(desk):

@@ -20,7 +20,7 @@ from bayeslabs.model.grading import Grading, Record
 from bayeslabs.model.judgement import Answer, Judgement
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.question import Point, Question
-from bayeslabs.model.release import Gift, Release, Sheet
+from bayeslabs.model.release import Gift, Release, ReleasedNotebook
 from bayeslabs.model.standing import Submission
 from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.python_source import HIDDEN_TESTS
@@ -171,7 +171,7 @@ def figures(element):
 @given(st.tuples(*(any_mark(f"q{n}") for n in range(4))), SHARES)
 def test_every_pages_figures_add_up(marked, late_share):
     questions = tuple(mark.question for mark in marked)
-    release = Release("", "", {"lab": Sheet("A lab", Suite({}))}, questions, {})
+    release = Release("", "", {"lab": ReleasedNotebook("A lab", Suite({}))}, questions, {})
     so_far = sum(mark.score or 0 for mark in marked)
     record, grading = Record("ada", "", "", False), Grading("", "", {"": Answer("")}, {})
     penalty = max(so_far, 0) * late_share

@@ -110,7 +110,11 @@ def test_marking_in_jupyterlab(built_course, tmp_path):
         # A scan stays open from one question to the next.
         marker.moves_on("p")
         marker.look("students")
-        marker.moves_on(*"scan", "Enter")
+        marker.view.get_by_label("Find a student").fill("nobody")
+        expect(marker.view.locator("#no-match")).to_be_visible()
+        marker.view.get_by_label("Find a student").fill("sç")
+        expect(marker.view.locator("#no-match")).to_be_hidden()
+        marker.moves_on(*"an", "Enter")
         marker.view.get_by_role("button", name="page.html").press("Enter")
         expect(marker.view.locator("#viewer")).to_contain_text("My page")
         assert is_inert(page, "#desk")

@@ -154,7 +154,9 @@ def test_a_blank_earns_nothing_when_autograded_has_been_deleted(tiny):
     hand_in(tiny, work(tiny))
     mark_both(tiny)
     shutil.rmtree(tiny.root / "autograded")
-    assert hand_in(tiny, work(tiny, how=None)).total == 6
+    emptier = hand_in(tiny, work(tiny, how=None))
+    assert causes(emptier) == [Cause.SHRUNK]
+    assert choose(tiny, emptier.grading).total == 6
 
 
 def test_held_work_is_still_held_with_a_restored_or_rebuilt_gradebook(tiny):
@@ -187,6 +189,31 @@ def test_a_much_emptier_resubmission_is_the_markers_choice(tiny):
     assert (causes(emptier), emptier.so_far) == ([Cause.SHRUNK], 0)
     assert choose(tiny, emptier.rival).total == 10
     assert "Waits add up." in (tiny.folder("autograded", TINY, "ada") / FILE).read_text()
+
+
+@pytest.mark.parametrize("earlier", ["scan alone", "scan beside", "marked scan beside", "typed"])
+def test_written_answers_that_a_resubmission_leaves_out_are_not_lost_unseen(tiny, earlier):
+    blank, scan = work(tiny, why=None, how=None), {"written.pdf": "%PDF-"}
+    first = {"scan alone": scan, "typed": work(tiny, how=None)}.get(earlier, {FILE: blank} | scan)
+    hand_in(tiny, first)
+    if earlier.startswith("marked"):
+        mark_both(tiny)
+    latest = hand_in(tiny, blank)
+    assert causes(latest) == [Cause.SHRUNK] and "leaves why" in latest.cause
+    mark_both(tiny)
+    assert marks(tiny)["ada"].total == 10
+
+
+def test_a_resubmission_may_drop_an_answer_that_earned_nothing(tiny):
+    hand_in(tiny, work(tiny, double="double = 1", why=None, how=None))
+    assert hand_in(tiny, work(tiny, double=None, why=None, how=None)).total == 2
+
+
+def test_a_chosen_attempt_still_counts_once_it_has_nothing_more_to_lose(tiny):
+    hand_in(tiny, work(tiny, how=None))
+    choose(tiny, hand_in(tiny, work(tiny, double="double = 1", why=None, how=None)).rival)
+    give(tiny, "ada", "why", 0)
+    assert marks(tiny)["ada"].total == 3
 
 
 def test_a_corrupt_resubmission_keeps_the_earlier_work_and_lowering_the_flag_accepts_it(tiny):

@@ -26,7 +26,7 @@ def test_a_hand_in(name):
 
 
 def test_a_receipt():
-    assert Receipt.read(FORMAT_1).latest.late
+    assert Receipt.read(FORMAT_1).current_attempt.late
 
 
 def test_a_newer_format_is_refused(tiny, tmp_path):

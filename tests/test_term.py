@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from hypothesis import given
@@ -18,7 +19,7 @@ from bayeslabs.mark.pile import Pile
 from bayeslabs.model.lateness import Arrival, seconds_late
 from bayeslabs.store.book import Book
 from tests import tiny_lab
-from tests.support import command
+from tests.support import command, new_cell
 from tests.term import (
     ON_TIME,
     OTHER,
@@ -328,6 +329,32 @@ def test_a_correction_reaches_the_earlier_attempt_that_counts(me, latest):
     me.run("grade", TINY)
     assert me.totals() == {"101": "3"}
     assert "0 graded in this run" in me.run("grade", TINY)
+
+
+def test_an_earlier_attempt_keeps_its_time_when_both_are_collected_at_once(me):
+    me.set(**POLICY, canvas_late_policy_is_off=True)
+    on_time = me.download({"exampleada_101_5_": 3}, "first.zip")
+    me.run("collect", TINY, on_time, me.download({"exampleada_LATE_101_9_": "{"}))
+    me.run("grade", TINY, code=1)
+    me.run("accept", TINY, "earlier-kept")
+    assert me.totals() == {"101": "3"}
+
+
+def test_an_old_zip_of_the_same_date_does_not_bring_back_replaced_work(me):
+    for earning in 2, 3, 2:
+        me.hand_in({folder("Ada Example", 5): earning})
+    assert me.totals() == {"moodle-5": "3"}
+
+
+def test_work_is_held_and_graded_again_if_the_labs_numbers_cannot_be_worked_out(me, monkeypatch):
+    derived = new_cell("### NUMBERS: DERIVED\nimport lecturers_own\nTOTAL = sum(WAITS)")
+    monkeypatch.setitem(sys.modules, "lecturers_own", ModuleType("lecturers_own"))
+    tiny_lab.rebuild(me.course, lambda notebook: notebook["cells"].insert(2, derived))
+    with monkeypatch.context() as without:
+        without.delitem(sys.modules, "lecturers_own")
+        assert "numbers stopped with" in me.hand_in({"exampleada_101_900_": 3})
+    me.run("grade", TINY)
+    assert me.totals() == {"101": "3"}
 
 
 def test_the_command_that_grade_suggests_says_which_attempt_it_takes_and_takes_it(me):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bayeslabs import CourseError, printable
-from bayeslabs.model.problem import NOT_TO_ACCEPT, Cause
+from bayeslabs.model.problem import Cause
 from bayeslabs.store.book import Book, signature
 from bayeslabs.store.course import Course
 
@@ -11,7 +11,9 @@ from bayeslabs.store.course import Course
 def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -> int:
     if cause not in list(Cause):
         raise CourseError(f"{cause!r} is not a cause. `bayeslabs grade {lab}` lists them.")
-    if cause in NOT_TO_ACCEPT:
+    if cause == Cause.TWO_HAND_INS:
+        raise CourseError(f"Choose which counts with `bayeslabs group {lab}`.")
+    if cause == Cause.TIME_UNKNOWN:
         raise CourseError(f"Give the time, or waive the penalty, with `bayeslabs late {lab}`.")
     students, chosen = [student] if student else None, Cause(cause)
     with Book(course, lab) as book, book.changing(students):

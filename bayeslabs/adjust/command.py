@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayeslabs import CourseError
+from bayeslabs import CourseError, printable
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.question import Question
 from bayeslabs.model.release import Gift
@@ -39,7 +39,7 @@ def run(
         print(movement(before, after))
         if student:
             was, now = before[0].after_penalty, after[0].after_penalty
-            print(f"{student}'s total goes from {was:g} to {now:g}.")
+            print(printable(f"{after[0].label}: the total goes from {was:g} to {now:g}."))
     print("Nothing was changed." if dry_run else f"Saved. Next: bayeslabs feedback {lab}")
     return 0
 

@@ -16,7 +16,7 @@ from bayeslabs.files import CHECKS, digest
 from bayeslabs.judging.run import Runner
 from bayeslabs.judging.scores import shares_in
 from bayeslabs.model.question import Question
-from bayeslabs.model.release import Release, Sheet
+from bayeslabs.model.release import Release, ReleasedNotebook
 from bayeslabs.model.suite import Suite
 from bayeslabs.model.weights import counterparts, present_names, reweighted
 from bayeslabs.notebooks.cells import Cell, Notebook, grade_id, is_test
@@ -169,7 +169,7 @@ def _corrected(
     now: Stripped,
     mended: Mapping[str, str],
     limits: Limits | None,
-) -> tuple[Sheet, set[str]]:
+) -> tuple[ReleasedNotebook, set[str]]:
     """The sheet with every test that is a correction, and the changed tests that are not."""
     sheet, own = old.sheets[name], old.sheets[name].suite
     tests = _merged(own.tests, now.suite.tests)

@@ -10,7 +10,7 @@ from bayeslabs.build.strip import Stripped, strip
 from bayeslabs.files import STARTER, digest
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.question import Point
-from bayeslabs.model.release import Release, Sheet
+from bayeslabs.model.release import Release, ReleasedNotebook
 from bayeslabs.model.standing import Submission, movement
 from bayeslabs.model.weights import counterparts
 from bayeslabs.notebooks.cells import read_notebook
@@ -67,7 +67,7 @@ def _new_release(
     notebooks = prepared.notebooks
     released = {name: each.released for name, each in notebooks.items()}
     sheets = {
-        name: Sheet(heading(each.released, name), each.suite, each.numbers)
+        name: ReleasedNotebook(heading(each.released, name), each.suite, each.numbers)
         for name, each in notebooks.items()
     }
     questions = questions_in(released, {name: each.source for name, each in notebooks.items()})

@@ -81,11 +81,8 @@ def _record(
     book: Book, receipts: dict[str, Receipt], names: dict[str, str], sheets: list[Sheet]
 ) -> None:
     with editing(book, students=[]) as roster:
-        kept = copies(book.ledger, book.name, receipts)
         for who, receipt in receipts.items():
             book.ledger.add(receipt, book.name, who, slot="latest")
-            if receipt.current != kept.get(who, Receipt()).current and not roster.owners(who):
-                roster = _reopened(book.name, roster, who)
         record_names(book.gradebook, names)
         roster = linked(book, roster)
         write_roster(book.ledger, book.name, roster)
@@ -96,14 +93,6 @@ def _record(
             print(printable(note))
     if roster.people and (strangers := roster.strangers(names)):
         print(f"Not on the roster: {', '.join(strangers)}. See `bayeslabs status {book.name}`.")
-
-
-def _reopened(lab: str, roster: Roster, hand_in: str) -> Roster:
-    """New work in a hand-in that was set aside must not go unseen, so the choice lapses."""
-    makers = roster.makers(hand_in)
-    step = f"choose which counts with `bayeslabs group {lab} {' '.join(makers)}`"
-    print(printable(f"{hand_in} was set aside, but has new work. If the hand-ins differ, {step}."))
-    return roster.with_places({who: replace(roster.place(who), chosen="") for who in makers})
 
 
 def _check_id(student: str, taken: dict[str, str]) -> None:
@@ -167,15 +156,15 @@ def _by_hand_in(
 ) -> dict[str, list[list[File]]]:
     """The attempts for each folder under submitted/. A group's members share one."""
     existing = set(book.students())
-    folders = {who: own[0] for who, own in roster.hand_ins(sorted(existing)).items()}
+    folders = roster.homes(sorted(existing))
     work: dict[str, dict[Path | None, list[File]]] = defaultdict(lambda: defaultdict(list))
     for (_, batch), files in batches.items():
         sender = Sender(student) if student else files[0].sender
         people, new = _people(sender, roster)
         known = [sender.student] if sender.student in existing else []
-        known += [folders[who] for who in people if who in folders]
+        known += [folders[who] for who in (new, *people) if who in folders]
         folder = known[0] if known else student_id(new, taken)
-        folders |= dict.fromkeys(people, folder)
+        folders = dict.fromkeys(people, folder) | folders
         work[folder][batch] += files
     return {folder: list(attempts.values()) for folder, attempts in work.items()}
 

@@ -50,7 +50,7 @@ def file_attempts(
     if not (receipt.laid_out and _top(folder)):
         causes = _lay_out(folder, folder / COLLECTED / receipt.current, notebooks)
         work = fingerprint(submitted_files(folder))
-        attempt = {receipt.current: replace(receipt.latest, laid_out=work)}
+        attempt = {receipt.current: replace(receipt.current_attempt, laid_out=work)}
         receipt = Receipt(receipt.attempts | attempt, receipt.current, work)
         receipt.write(folder)
     if not any(folder.glob("*.ipynb")):
@@ -58,7 +58,9 @@ def file_attempts(
     outcome = f"{name}, {'new' if is_new else 'collected before'}"
     if name != receipt.current:
         return receipt, f"{outcome}; {receipt.current} is later and still counts"
-    return receipt, "; ".join([outcome + (", late" if receipt.latest.late else ""), *causes])
+    return receipt, "; ".join(
+        [outcome + (", late" if receipt.current_attempt.late else ""), *causes]
+    )
 
 
 def _add(folder: Path, receipt: Receipt, files: list[File]) -> tuple[Receipt, str]:
@@ -67,7 +69,8 @@ def _add(folder: Path, receipt: Receipt, files: list[File]) -> tuple[Receipt, st
     wins = not (receipt.current and rival and _is_older(attempt, rival))
     for name, known in reversed(receipt.attempts.items()):
         if known.fingerprint == attempt.fingerprint:
-            if attempt.system == "moodle" and attempt.order and wins and known != rival:
+            is_later = wins and attempt.order > (rival.order if rival else 0)
+            if attempt.system == "moodle" and is_later and known != rival:
                 break  # by the download's date, the student has gone back to these files
             if not (home := folder / COLLECTED / name).is_dir():
                 _staged(folder, paths).rename(home)

@@ -27,7 +27,7 @@ from labkit.checking.values import LABELLED, MISFITS, Plain, kind_of, show
 from labkit.checking.work import Unavailable, Work
 
 
-class Standing(IntEnum):
+class Trust(IntEnum):
     """How far later answers may build on one of the student's variables, from worst to best."""
 
     PLACEHOLDER = 0  # not at all: from 0, 1 or nan, a wrong formula can give the right result
@@ -41,7 +41,7 @@ class Earlier:
     """A variable as it was when it was judged. The student may reuse its name afterwards."""
 
     value: Plain
-    standing: Standing
+    trust: Trust
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Judge:
         return _marks_lost(part, compared)
 
     def _full_marks(self, part: Part, built_on: list[str]) -> Finding:
-        wrong = [f"`{name}`" for name in built_on if self._standing(name) < Standing.RIGHT]
+        wrong = [f"`{name}`" for name in built_on if self._trust(name) < Trust.RIGHT]
         if not wrong:
             return Finding(part.variables[0], "right", part.marks, part.marks)
         message = f"`{part.name}` follows correctly from your own {' and '.join(wrong)}."
@@ -127,7 +127,7 @@ class Judge:
 
     def _follows(self, part: Part, formula: Formula) -> bool:
         # Two typed-in numbers, such as p0 = 0.5 and p1 = 0.5, can agree with no working at all.
-        rests_on_a_guess = Standing.GUESSED in map(self._standing, inputs(formula))
+        rests_on_a_guess = Trust.GUESSED in map(self._trust, inputs(formula))
         name = part.variables[0]
         if self.is_typed_in(name) and (rests_on_a_guess or self._repeats(name, inputs(formula))):
             return False
@@ -193,37 +193,37 @@ class Judge:
     # What later parts may build on
 
     def _any_placeholder(self, names: list[str]) -> bool:
-        return any(self._standing(name) is Standing.PLACEHOLDER for name in names)
+        return any(self._trust(name) is Trust.PLACEHOLDER for name in names)
 
-    def _standing(self, name: str) -> Standing:
+    def _trust(self, name: str) -> Trust:
         if name in self.earlier:
-            return self.earlier[name].standing
+            return self.earlier[name].trust
         try:  # a variable that no test has judged, such as the data
-            return Standing.PLACEHOLDER if _say_nothing([self.work.value(name)]) else Standing.RIGHT
+            return Trust.PLACEHOLDER if _say_nothing([self.work.value(name)]) else Trust.RIGHT
         except Unavailable:
-            return Standing.PLACEHOLDER
+            return Trust.PLACEHOLDER
 
     def _remember(self, part: Part, compared: Compared, finding: Finding) -> None:
         self.mistakes_made += compared.conclusion.suspects if finding.named else ()
         try:
             values = {name: self.work.value(name) for name in part.variables}
         except Unavailable:
-            self.earlier |= dict.fromkeys(part.variables, Earlier(None, Standing.PLACEHOLDER))
+            self.earlier |= dict.fromkeys(part.variables, Earlier(None, Trust.PLACEHOLDER))
             return
         if finding.state == "right":
-            standing = Standing.RIGHT
+            trust = Trust.RIGHT
         elif finding.state == "followed":
-            standing = Standing.WRONG
+            trust = Trust.WRONG
         elif finding.state == "blank" or _is_placeholder(part, compared, list(values.values())):
-            standing = Standing.PLACEHOLDER
+            trust = Trust.PLACEHOLDER
         elif self.is_typed_in(part.variables[0]) and not finding.named:
-            standing = Standing.GUESSED
+            trust = Trust.GUESSED
         else:
-            standing = Standing.WRONG
+            trust = Trust.WRONG
         # A function or a plot may be judged in several parts, and stands as the worst of them.
         judged_here = {name for done in self.parts for name in done.variables}
         for name, value in values.items():
-            worst = min(standing, self._standing(name)) if name in judged_here else standing
+            worst = min(trust, self._trust(name)) if name in judged_here else trust
             self.earlier[name] = Earlier(value, worst)
 
 

@@ -15,7 +15,7 @@ def charge_once(exercises: dict[str, list[Finding]]) -> dict[str, list[Finding]]
             return finding
         if first_made_in.setdefault(finding.message, answer) == answer:
             return finding
-        again = f"`{finding.subject}` repeats a mistake that has already cost marks: "
+        again = f"`{finding.subject}` repeats a mistake that counts only where you first made it: "
         full = replace(finding, state="followed", earned=finding.available, named=False)
         return replace(full, message=again + finding.message)
 

@@ -45,7 +45,8 @@ def write_feedback_zip(
             elif rest := _without_an_upload(sheet, owners[hand_in], prefixes):
                 notes.append(f"{hand_in}: unless they are a group in Canvas, send {rest} {folder}.")
     partial.replace(path)
-    return [f"Wrote {path}, with feedback on {returned} hand-ins. Upload it last.", *notes]
+    step = "Upload it last." if returned else "There is nothing to upload yet."
+    return [f"Wrote {path}, with feedback on {returned} hand-ins. {step}", *notes]
 
 
 def _prefixes(sheet: Sheet, owners: list[Line], receipts: Iterable[Receipt]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bayeslabs import CourseError
 from bayeslabs.export.table import Cell, write_cells
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Entry, Person, Place, Roster
 from bayeslabs.store import rows
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
@@ -21,6 +21,7 @@ class Column:
     lab: str
     maximum: float
     due: datetime | None
+    roster: Roster
     entries: dict[tuple[str, str], Entry]
     has_unowned_work: bool  # from nobody on the roster, so it may be anybody's
 
@@ -33,7 +34,9 @@ class Column:
             return "excused" if entry.place.is_excused else "unmarked"
         if not entry.place.participants and (self.has_unowned_work or IS_FOR_ONE_LAB(person.id)):
             return "unknown"
-        dates = filter(None, [self.due, entry.place.extension, entry.place.granted])
+        group = map(self.roster.place, self.roster.members(person.id))
+        own_dates = [date for place in group for date in (place.extension, place.granted)]
+        dates = filter(None, [self.due, *own_dates])
         return "not due" if any(due.timestamp() > time.time() for due in dates) else "missing"
 
 
@@ -85,7 +88,7 @@ def _column(book: Book) -> Column:
     counted = [entry.person.id for entry in found if entry.hand_ins and not entry.place.is_excused]
     unowned = bool(roster.strangers(counted)) or any(map(IS_FOR_ONE_LAB, counted))
     due = due_date(book.course, book.gradebook, book.name)
-    return Column(book.name, maximum, due, {_row_of(e.person): e for e in found}, unowned)
+    return Column(book.name, maximum, due, roster, {_row_of(e.person): e for e in found}, unowned)
 
 
 def _row_of(person: Person) -> tuple[str, str]:

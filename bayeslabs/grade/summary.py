@@ -44,8 +44,8 @@ def summary(lab: str, outcome: Outcome) -> str:
         groups[submission.problems[0].cause].append(submission)
     for cause in sorted(groups, key=list(Cause).index):
         lines += _group(lab, cause, groups[cause])
-    # Work that is held only for its time has been given its own next step.
-    if any(s.unmarked or s.causes - {Cause.TIME_UNKNOWN, Cause.NEWER_UPLOAD} for s in submissions):
+    # No marker can settle these, and each has been given its own next step.
+    if any(s.unmarked or s.causes - NOT_TO_ACCEPT - {Cause.NEWER_UPLOAD} for s in submissions):
         lines.append(f"Next: bayeslabs mark {lab}")
     return "\n".join(filter(None, lines))
 

@@ -101,7 +101,8 @@ class Runner:
                 elif not noted(cell).get("superseded"):
                     self.steps.append(self._take_step(cell))
         except FaultyTest as fault:
-            self.result.problems.append(Problem(Cause.TEST_FAULT, "the lab's numbers", str(fault)))
+            detail = f"The lab's numbers stopped with {fault}. Mend that, and grade again."
+            self.result.problems.append(Problem(Cause.NO_SCORE, detail=detail))
         except GivenUp as cause:
             self.result.hit_limit = True
             self.result.problems.append(Problem(Cause.GAVE_UP, detail=str(cause)))

@@ -196,7 +196,9 @@ class Desk:
     def students(self) -> None:
         self.pile.read_class()
         everyone = sorted(self.pile.submissions.values(), key=lambda s: (not s.problems, s.student))
-        self._show("students", everyone=everyone)
+        roster = self.book.settled_roster()
+        ids = {each.student: roster.owners(each.student) for each in everyone}
+        self._show("students", everyone=everyone, ids=ids)
 
     def student(self, student: str) -> None:
         self.pile.catch_up(student)

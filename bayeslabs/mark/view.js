@@ -19,7 +19,7 @@ function render({ model, el }) {
   const all = (selector) => [...desk.querySelectorAll(selector)];
   const focus = () => desk.focus({ preventScroll: true });
   const prefix = model.get("drafts");
-  let form, onRecord, shownNumber, shownAt, awaited, digits = "";
+  let form, onRecord, shownNumber, shownAt, awaited, unasked, digits = "";
   const requests = new Map();
 
   function fillWindow(wanted) {
@@ -89,6 +89,7 @@ function render({ model, el }) {
   }
 
   function receive({ request, saved, problem, field, viewer }) {
+    if (request === unasked) return viewer ? view(viewer) : say(problem, "problem");
     if (!requests.has(request)) return; // another view of this widget asked
     const sent = requests.get(request);
     requests.delete(request);
@@ -99,7 +100,10 @@ function render({ model, el }) {
       say([saved, problem].filter(Boolean).join(" "), problem ? "problem" : saved && "saved");
     }
     if (field) form.elements[field].focus();
-    if (viewer) view(viewer);
+    if (viewer) {
+      view(viewer);
+      focus();
+    }
   }
 
   function show() {
@@ -119,12 +123,17 @@ function render({ model, el }) {
     }
     listDrafts();
     (find("[data-start]") ?? desk).focus({ preventScroll: true });
-    if (!find("#viewer *") && find("[data-at-once]")) setTimeout(() => find("[data-at-once]")?.click());
+    if (!find("#viewer *") && find("[data-at-once]")) openUnasked(find("[data-at-once]"));
+  }
+
+  // Nothing waits for this, so the marker can go on typing.
+  function openUnasked(button) {
+    const [action, given] = JSON.parse(button.dataset.send);
+    model.send({ action, arguments: given, number: shownNumber, request: unasked = Math.random() });
   }
 
   async function view(html) {
     const viewer = Object.assign(find("#viewer"), { innerHTML: html }), frame = find("iframe");
-    focus();
     if (!frame) return;
     // With its type stated, the browser opens it as a PDF whatever it holds.
     const content = await (await fetch(viewer.querySelector("a").href)).blob();
@@ -161,8 +170,10 @@ function render({ model, el }) {
 
   desk.addEventListener("input", ({ target }) => {
     if (target.type === "search") {
-      const wanted = target.value.trim().toLowerCase();
-      for (const row of all("[data-search]")) row.hidden = !row.dataset.search.toLowerCase().includes(wanted);
+      const unaccented = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+      const wanted = unaccented(target.value.trim());
+      for (const row of all("[data-search]")) row.hidden = !unaccented(row.dataset.search).includes(wanted);
+      find("#no-match").hidden = Boolean(find("[data-search]:not([hidden])"));
       return;
     }
     // Points, "None of these" and a typed score exclude one another.

@@ -29,6 +29,15 @@ class Grading:
     def answered(self) -> set[str]:
         return {name for name, a in self.answers.items() if not (a.blank or a.unread)}
 
+    @property
+    def content(self) -> tuple[str, Mapping[str, Answer]]:
+        """The same for copies, though the exchange stamps each and either may be saved again."""
+        return self.release, self.answers
+
+    @property
+    def causes(self) -> set[Cause]:
+        return {problem.cause for problem in self.problems}
+
     def after(self, old: "Grading") -> "Grading":
         """In place of `old`, of the same files. They hold the same answers, whoever reads them."""
         if old.unread and self.unread:

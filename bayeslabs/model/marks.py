@@ -39,6 +39,15 @@ class Mark:
         return counts and not (self.gift or self.manual or is_blank)
 
     @property
+    def lost_unseen(self) -> bool:
+        """Marks were lost or could not be given, and no marker has seen or is due to see it."""
+        if self.manual or not self.question.weight:
+            return False
+        if self.share is None:
+            return not self.question.by_hand or self.answer is None or self.answer.unread
+        return self.share < 1
+
+    @property
     def extra(self) -> float:
         return self.marker.extra if self.marker else 0
 

@@ -10,6 +10,7 @@ class Cause(StrEnum):
 
     NOT_GRADED = "not-graded"
     FILES_GONE = "files-gone"
+    TWO_HAND_INS = "two-hand-ins"
     EARLIER_KEPT = "earlier-kept"
     UNREADABLE = "unreadable"
     SCAN_MARKED = "scan-marked"
@@ -40,10 +41,14 @@ CHOOSE = "Choose which counts in the marking view."
 WORDS = {
     Cause.NOT_GRADED: ("Not graded as it now stands.", "Run `bayeslabs grade {detail}`."),
     Cause.FILES_GONE: ("The submitted files are gone.", "Put them back, or collect them again."),
+    Cause.TWO_HAND_INS: ("Work was handed in as {detail}.", "Choose one with `bayeslabs group`."),
     Cause.UNREADABLE: ("{detail}", "Ask the student for the notebook, or mark by hand."),
     Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", CHOOSE),
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", CHOOSE),
-    Cause.SHRUNK: ("An earlier attempt answered {detail} more.", CHOOSE),
+    Cause.SHRUNK: (
+        "The latest attempt leaves {detail} blank, where an earlier one may earn marks.",
+        "Choose which counts in the marking view, or mark those questions by hand.",
+    ),
     Cause.OLD_TESTS: (
         "A corrected test could not be applied to {question}, as {detail}.",
         "Check those marks by hand.",
@@ -96,6 +101,7 @@ WORDS = {
 }
 # Any other holds a submission only while it may have cost a mark that no person has looked at.
 ALWAYS_HOLDS = {
+    Cause.TWO_HAND_INS,
     Cause.EARLIER_KEPT,
     Cause.SCAN_MARKED,
     Cause.SHRUNK,
@@ -108,8 +114,8 @@ ALWAYS_HOLDS = {
     Cause.TIME_UNKNOWN,
     Cause.NOTED,
 }
-# Accepting this would be a guess. Its words say how to give the time, or waive the penalty.
-NOT_TO_ACCEPT = {Cause.TIME_UNKNOWN}
+# Accepting these would be a guess. Their words give the command that settles them.
+NOT_TO_ACCEPT = {Cause.TIME_UNKNOWN, Cause.TWO_HAND_INS}
 # These can be mended outside the submission, so `grade` tries such work again.
 WORTH_RETRYING = {
     Cause.OTHER_RELEASE,

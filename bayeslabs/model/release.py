@@ -11,9 +11,7 @@ from bayeslabs.model.suite import Suite
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """One notebook of a release."""
-
+class ReleasedNotebook:
     title: str
     suite: Suite
     numbers: str = ""  # the code that declares its data and numbers
@@ -25,7 +23,7 @@ class Release:
 
     id: str  # fingerprint of what students were given
     version: str  # fingerprint of its numbers, which releases that differ only in wording share
-    sheets: Mapping[str, Sheet]  # by the notebook's name
+    sheets: Mapping[str, ReleasedNotebook]  # by the notebook's name
     asked: tuple[Question, ...]
     files: Mapping[str, str]  # the digest of each notebook, and of each file beside them
     withdrawn: bool = False  # its numbers are public, and were replaced before any work came in

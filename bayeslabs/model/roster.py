@@ -6,12 +6,13 @@ linking an id, forming a group or mending a mistake moves no file and no mark.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
 from bayeslabs.model.lateness import Timing
+from bayeslabs.model.problem import Cause, Problem
 from bayeslabs.model.standing import Submission
 
 # Canvas and Moodle give these out for one assignment, so they say nothing about another lab.
@@ -46,6 +47,7 @@ class Place:
     waived: bool = False
     excused: bool = False
     listed_before: tuple[Timing, ...] = ()  # by earlier sheets
+    passed_over: tuple[str, ...] = ()  # the `work` of those that were set aside for `chosen`
 
     @property
     def is_excused(self) -> bool:
@@ -83,8 +85,7 @@ class Entry:
     @property
     def work(self) -> Submission | None:
         """The hand-in that counts. Of several that differ, a person must choose."""
-        is_one = len({each.record.work for each in self.hand_ins}) == 1
-        return max(self.hand_ins, key=_preference) if is_one else None
+        return self.hand_ins[0] if len(self.hand_ins) == 1 else None
 
     @property
     def total(self) -> float | None:
@@ -107,8 +108,7 @@ class Entry:
         if not self.hand_ins:
             uncollected = "The sheet shows an upload that is not here. Collect a fresh download."
             return uncollected if self.place.listed else ""
-        filed = " and ".join(each.student for each in self.hand_ins)
-        return f"Work was handed in as {filed}. Choose one with `bayeslabs group`."
+        return str(rivalry([each.student for each in self.hand_ins]))
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,23 @@ class Roster:
         """Their group, or just them."""
         return self._groups.get(self.place(person).group) or [person]
 
+    def senders(self, hand_in: str) -> list[str]:
+        return self._filed.get(hand_in) or [self.person(hand_in).id]
+
     def makers(self, hand_in: str) -> list[str]:
-        senders = self._filed.get(hand_in) or [self.person(hand_in).id]
-        return sorted({member for sender in senders for member in self.members(sender)})
+        return sorted({who for sender in self.senders(hand_in) for who in self.members(sender)})
+
+    def sent(self, every: Iterable[str]) -> dict[str, list[str]]:
+        """Each person's own hand-ins, whatever their group."""
+        return _index((who, hand_in) for hand_in in every for who in self.senders(hand_in))
+
+    def homes(self, every: Collection[str]) -> dict[str, str]:
+        """Where each person's uploads and their times go: their own hand-in, else their group's."""
+        sent, homes = self.sent(every), {}
+        for who, counting in self.hand_ins(every).items():
+            own = sent.get(who, counting)
+            homes[who] = next((each for each in own if each in counting), own[0])
+        return homes
 
     def owners(self, hand_in: str) -> list[str]:
         """The people that it counts for."""
@@ -167,7 +181,7 @@ class Roster:
     def entries(self, submissions: Iterable[Submission]) -> list[Entry]:
         """One for everyone who handed in, and for everyone in the class who did not."""
         by_id = {submission.student: submission for submission in submissions}
-        handed_in = self.hand_ins(by_id)
+        handed_in = self.settled(by_id.values()).hand_ins(by_id)
         expected = [who for who in [*self.people, *self.places] if not self.person(who).left]
         expected += [who for who, place in self.places.items() if place.is_excused]
         entries = []
@@ -179,10 +193,24 @@ class Roster:
         return entries
 
     def settled(self, submissions: Iterable[Submission]) -> "Roster":
-        """With one chosen wherever all of a person's hand-ins are the same work."""
-        copied = (entry for entry in self.entries(submissions) if entry.hand_ins[1:])
-        chosen = {e.person.id: replace(e.place, chosen=e.work.student) for e in copied if e.work}
-        return self.with_places(chosen)
+        """With each person's `chosen` as it stands for today's work. It is not to be stored."""
+        by_id, places = {submission.student: submission for submission in submissions}, {}
+        for who, own in self.rivals(by_id).items():
+            chosen = _choice(self.place(who), [by_id[each] for each in own])
+            places[who] = replace(self.place(who), chosen=chosen)
+        return self.with_places(places)
+
+    def counting(self, submissions: Iterable[Submission], every: list[str]) -> list[Submission]:
+        """Those that count for somebody. Each is held while it has a rival that counts too."""
+        unchosen = [own for own in self.hand_ins(every).values() if own[1:]]
+        holds = {hand_in: (rivalry(own),) for own in unchosen for hand_in in own}
+        owned = (each for each in submissions if self.owners(each.student))
+        return [replace(s, problems=holds.get(s.student, ()) + s.problems) for s in owned]
+
+    def rivals(self, every: Iterable[str]) -> dict[str, list[str]]:
+        """The hand-ins of each person who has several, whether or not one is chosen."""
+        made = _index((who, hand_in) for hand_in in every for who in self.makers(hand_in))
+        return {who: own for who, own in made.items() if own[1:]}
 
     def behind_moodle(self, name: str, number: str) -> list[str]:
         """Whose a Moodle folder `name_number` is. The number is a group's or a participant's."""
@@ -222,6 +250,26 @@ def group_of(members: Iterable[str]) -> str:
 
 def number_in(participant: str) -> str:
     return re.sub(r"\D", "", participant)
+
+
+def rivalry(hand_ins: list[str]) -> Problem:
+    return Problem(Cause.TWO_HAND_INS, detail=" and ".join(hand_ins))
+
+
+def _choice(place: Place, rivals: list[Submission]) -> str:
+    """The instructor's, until one that was set aside has new work. Copies need no choosing."""
+    set_aside = {each.record.work for each in rivals if each.student != place.chosen}
+    has_lapsed = bool(place.passed_over) and not set_aside <= set(place.passed_over)
+    if place.chosen and not has_lapsed:
+        return place.chosen
+    if ungraded := [each for each in rivals if Cause.NOT_GRADED in each.causes]:
+        return ungraded[0].student  # it has no total, and grading will show whether it is a copy
+    return max(rivals, key=_preference).student if are_copies(rivals) else ""
+
+
+def are_copies(hand_ins: list[Submission]) -> bool:
+    content = [each.grading.content if each.grading else each.record.work for each in hand_ins]
+    return all(each == content[0] for each in content)
 
 
 def _preference(copy: Submission) -> tuple[int, int, float]:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from bayeslabs import printable
+from bayeslabs.model.attempts import attempt_that_counts
 from bayeslabs.model.grading import Grading, Record, Resolution
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark, marks_of
 from bayeslabs.model.problem import ALWAYS_HOLDS, Cause, Problem, in_words
 from bayeslabs.model.question import Question
 from bayeslabs.model.release import Lab, Release
-
-MUCH_LESS = 0.25  # the share of an attempt's answers that its replacement must not drop unseen
 
 
 class Status(StrEnum):
@@ -76,7 +76,7 @@ class Submission:
         """The lost or unknown marks that it is held for."""
         losses = {each.question for each in self.problems if each.cause not in ALWAYS_HOLDS}
         named = {each.question for each in self.problems if each.cause in ALWAYS_HOLDS}
-        lost = [m for m in self.marks if losses & {"", m.question.key} and _lost_unseen(m)]
+        lost = [m for m in self.marks if losses & {"", m.question.key} and m.lost_unseen]
         return [mark for mark in self.marks if mark in lost or mark.question.key in named]
 
     @property
@@ -153,7 +153,7 @@ def _from_old_tests(marks: Iterable[Mark], is_latest: bool) -> Iterator[Problem]
 
 def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
-    counted, rival, problems = _attempt_that_counts(lab, record)
+    counted, rival, problems = attempt_that_counts(lab, record)
     marks = marks_of(lab, record, counted)
     is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
     lateness = charge(record.student, marks, timed_apart(record, counted))
@@ -181,46 +181,9 @@ def _from_lateness(lateness: Lateness, accepted: frozenset[Cause]) -> Iterator[P
         yield Problem(Cause.OTHER_TIME)
 
 
-def _attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | None, list[Problem]]:
-    """That attempt, the one that a marker could choose in its place, and their problems."""
-    latest, chosen = record.gradings[-1], record.resolution.counts
-    earlier, doubt = _earlier_rival(lab, record)
-    if earlier is None or doubt is None:
-        return latest, None, list(latest.problems)
-    undecided = [] if chosen or doubt.cause in record.resolution.accepted else [doubt]
-    by_default = earlier if doubt.cause is Cause.EARLIER_KEPT else latest
-    if (chosen or by_default.work) != earlier.work:
-        return latest, earlier, [*undecided, *latest.problems]
-    return earlier, latest, [*undecided, *(latest.problems if undecided else ()), *earlier.problems]
-
-
-def _earlier_rival(lab: Lab, record: Record) -> tuple[Grading, Problem] | tuple[None, None]:
-    """The latest attempt counts without question, unless an earlier one has something to lose."""
-    *earlier, latest = record.gradings
-    for attempt in reversed(earlier):
-        scan_marked = attempt.unread and any(m.manual for m in marks_of(lab, record, attempt))
-        dropped = len((attempt.answered & set(latest.answers)) - latest.answered)
-        if latest.unread and (attempt.answered or scan_marked):
-            return attempt, Problem(Cause.EARLIER_KEPT)
-        if scan_marked:
-            return attempt, Problem(Cause.SCAN_MARKED)
-        if dropped >= max(2, MUCH_LESS * len(attempt.answered)):
-            return attempt, Problem(Cause.SHRUNK, detail=f"{dropped} questions")
-    return None, None
-
-
 def _holds(problem: Problem, marks: Iterable[Mark]) -> bool:
     concerned = [mark for mark in marks if problem.question in ("", mark.question.key)]
-    return problem.cause in ALWAYS_HOLDS or any(map(_lost_unseen, concerned))
-
-
-def _lost_unseen(mark: Mark) -> bool:
-    """Marks were lost or could not be given, and no marker has seen or is due to see the answer."""
-    if mark.manual or not mark.question.weight:
-        return False
-    if mark.share is None:
-        return not mark.question.by_hand or mark.answer is None or mark.answer.unread
-    return mark.share < 1
+    return problem.cause in ALWAYS_HOLDS or any(mark.lost_unseen for mark in concerned)
 
 
 def movement(before: Iterable[Submission], after: Iterable[Submission], named: bool = True) -> str:
@@ -231,10 +194,10 @@ def movement(before: Iterable[Submission], after: Iterable[Submission], named: b
         return round(submission.after_penalty / (known or 1), 6)
 
     was = {s.student: share(s) for s in before if s.grading}
-    change = {s.student: share(s) - was[s.student] for s in after if s.grading and s.student in was}
+    change = {s.label: share(s) - was[s.student] for s in after if s.grading and s.student in was}
     gaining = [who for who in change if change[who] > 0]
     losing = [who for who in change if change[who] < 0]
     same = len(change) - len(gaining) - len(losing)
     counts = f"{len(gaining)} gain, {len(losing)} lose, {same} stay the same."
-    names = f" Losing: {', '.join(losing)}." if named and losing else ""
+    names = f" Losing: {printable(', '.join(losing))}." if named and losing else ""
     return f"Graded hand-ins, by their share of the marks: {counts}{names}"

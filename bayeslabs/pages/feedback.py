@@ -38,7 +38,8 @@ def work_to_return(book: Book, hand_ins: Collection[str]) -> dict[str, Submissio
     """For each hand-in, the work that its senders are marked on, which may be a partner's."""
     roster = book.settled_roster()
     counting = {hand_in: roster.in_place_of(hand_in) for hand_in in hand_ins}
-    found = {each.student: each for each in book.submissions(set(counting.values()))}
+    work = book.submissions(set(counting.values()))
+    found = {each.student: each for each in [*work, *roster.counting(work, book.students())]}
     return {hand_in: found[counting[hand_in]] for hand_in in hand_ins}
 
 

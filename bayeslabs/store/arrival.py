@@ -33,14 +33,16 @@ class Timed:
     stamp: datetime | None  # the exchange's, in UTC
 
 
-def earlier_attempt(ledger: Ledger, receipt: Receipt, grading: Grading) -> Timed | None:
+def earlier_attempt(
+    ledger: Ledger, folder: Path, receipt: Receipt, grading: Grading
+) -> Timed | None:
     """None if nothing says which it was."""
     stamp = None
     if key := grading.files.get(TIMESTAMP):
         with suppress(ValueError, OverflowError):
             stamp = _timestamp_in(ledger.files([key])[key])
     for name, attempt in receipt.attempts.items():
-        if attempt.laid_out == grading.work:
+        if receipt.work_of(name, folder) == grading.work:
             return Timed(name, attempt, stamp)
     return Timed(stamp.isoformat(), Attempt(""), stamp) if stamp else None
 
@@ -52,16 +54,17 @@ class Clock:
     folder: Path
     receipt: Receipt
     rows: Rows
-    places: Sequence[Place]  # of everyone in its group
+    group: Sequence[Place]  # any one's extension counts
+    senders: Sequence[Place]  # those of them whose times are for this hand-in
     zone: tzinfo
 
     def latest_attempt(self) -> Timed:
         stamp = read_timestamp(self.folder / TIMESTAMP) or self.rows.timestamp
-        return Timed(attempt_of(self.folder, self.receipt), self.receipt.latest, stamp)
+        return Timed(attempt_of(self.folder, self.receipt), self.receipt.current_attempt, stamp)
 
     def newer_upload(self) -> str:
         newer = None
-        for place in self.places:
+        for place in self.senders:
             current = [t for t in self._listed(place) if t.attempt == self.receipt.current]
             uncollected = [t.at for t in current if is_after_collection(t, self._came_by(place))]
             newer = self._latest(newer, *uncollected)
@@ -69,8 +72,8 @@ class Clock:
 
     def arrival(self, timed: Timed, due: datetime | None, is_per_day: bool) -> Arrival:
         """A group has the latest due date of any member. `is_per_day`: the penalty is our own."""
-        attempt, places, rows = timed.attempt, self.places, self.rows
-        given = (place.typed for place in places if place.typed)
+        attempt, places, rows = timed.attempt, self.group, self.rows
+        given = (place.typed for place in self.senders if place.typed)
         typed = self._latest(*(timing.at for timing in given if timing.attempt == timed.name))
         stamp = timed.stamp and timed.stamp.replace(tzinfo=UTC)
         extensions = [place.extension for place in places]
@@ -97,7 +100,7 @@ class Clock:
     def _from_sheets(self, timed: Timed) -> list[Timing]:
         """One for each member. A typed list may be corrected, but Moodle's times only rise."""
         found = []
-        for place in self.places:
+        for place in self.senders:
             own = timings_of(timed.name, self._listed(place), self._came_by(place))
             own = list(filter(timed.attempt.is_covered_by, own))
             if timed.attempt.system == "moodle":
@@ -142,7 +145,7 @@ def _as_in_nbgrader(due: datetime | None, at: datetime | None, flagged: bool) ->
 
 
 def attempt_of(folder: Path, receipt: Receipt) -> str:
-    """A name for the attempt that counts, or for the first if none has come yet."""
+    """A name for the current attempt, or for the first if none has come yet."""
     with suppress(ValueError, OverflowError):
         if not receipt.current and (stamp := read_timestamp(folder / TIMESTAMP)):
             return stamp.isoformat()

@@ -26,7 +26,7 @@ from bayeslabs.store import autograded, formgrader, rows
 from bayeslabs.store.arrival import read_timestamp
 from bayeslabs.store.course import Course
 from bayeslabs.store.formgrader import Mirrored
-from bayeslabs.store.lateness import charge_for
+from bayeslabs.store.lateness import Charges
 from bayeslabs.store.ledger import Ledger
 from bayeslabs.store.roster import read_roster
 from bayeslabs.store.upgrade import recover_gradebook, upgrade
@@ -115,17 +115,15 @@ class Book:
         """Everyone who has handed in, even if their files have since been cleared away."""
         return sorted({*self.course.students(self.name), *rows.owners(self.gradebook, self.name)})
 
-    def settled_roster(self) -> Roster:
-        """For telling which hand-ins count. It is not to be stored."""
-        roster = read_roster(self.ledger, self.name)
-        several = (own for own in roster.hand_ins(self.students()).values() if own[1:])
-        rivals = {hand_in for own in several for hand_in in own}
-        return roster.settled(self.submissions(rivals)) if rivals else roster
+    def settled_roster(self, roster: Roster | None = None) -> Roster:
+        """The stored roster, or this one, for telling which hand-ins count."""
+        roster = roster or read_roster(self.ledger, self.name)
+        rivals = set().union(*roster.rivals(self.students()).values())
+        return roster.settled(self.submissions(rivals)) if rivals and self.is_built else roster
 
     def counting(self, submissions: Iterable[Submission]) -> list[Submission]:
-        """Without any that is set aside, since a mark given to that would reach nobody."""
-        roster = self.settled_roster()
-        return [submission for submission in submissions if roster.owners(submission.student)]
+        """Without any that is set aside, and with a hold on those that await a choice."""
+        return self.settled_roster().counting(submissions, self.students())
 
     def require_hand_ins(self) -> list[str]:
         lab = self.lab.name  # which refuses one that is not built
@@ -155,7 +153,7 @@ class Book:
         graded = {record.student: record for record in records if record.gradings}
         stored = rows.read(self.gradebook, self.name, graded)
         roster, lab = read_roster(self.ledger, self.name), self.lab
-        charge = charge_for(self.course, self.ledger, self.name, stored, roster)
+        charge = Charges(self.course, self.ledger, self.name, stored, roster, self.students)
         return [as_last_graded(lab, record, charge) for record in graded.values()]
 
     def files(self, digests: Mapping[str, str]) -> dict[str, bytes]:
@@ -242,7 +240,7 @@ class Book:
         gradings, judgements, resolutions = read(Grading), read(Judgement), read(Resolution)
         stored = rows.read(self.gradebook, self.name, students)
         roster = read_roster(self.ledger, self.name)
-        charge = charge_for(self.course, self.ledger, self.name, stored, roster)
+        charge = Charges(self.course, self.ledger, self.name, stored, roster, self.students)
         mirrored = {student: left[-1] for student, left in read(Mirrored).items()}
         reading = Reading(lab, {}, charge, mirrored, {})
         if students is None:

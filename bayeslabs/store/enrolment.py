@@ -123,11 +123,13 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
             "assignment? If it is a resit's, collect that download first. If they handed in as "
             "groups, it needs its Group column."
         )
-    changed, with_new_times, hand_ins = {}, [], roster.hand_ins(receipts)
+    changed, with_new_times, homes = {}, [], roster.homes(receipts)
     for who, line in lines.items():
-        hand_in = hand_ins.get(who, [""])[0]
+        hand_in = homes.get(who, "")
         receipt = receipts.get(hand_in, Receipt())
-        is_for_it = not hand_in or sheet.system != "moodle" or who in senders(receipt.latest)
+        is_for_it = (
+            not hand_in or sheet.system != "moodle" or who in senders(receipt.current_attempt)
+        )
         if not hand_in and sheet.shows_no_upload(line):
             changed[who] = replace(roster.place(who), listed=None, listed_before=())
         elif is_for_it and (line.handed_in or line.late):

@@ -1,9 +1,10 @@
 """What lateness costs, by our settings or by nbgrader's due dates and its late plugin."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
 
 from nbgrader.api import Assignment, Gradebook
 from nbgrader.plugins import LateSubmissionPlugin
@@ -20,7 +21,7 @@ from bayeslabs.model.lateness import (
 )
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.roster import Roster
-from bayeslabs.model.standing import Charge, Lateness
+from bayeslabs.model.standing import Lateness
 from bayeslabs.store.arrival import Clock, earlier_attempt
 from bayeslabs.store.course import Course, importing_from
 from bayeslabs.store.ledger import Ledger
@@ -73,35 +74,79 @@ class Policy:
         return sum(min(max(asked(student, s, seconds) or 0, 0), s) for s in scores.values())
 
 
-def charge_for(
-    course: Course, ledger: Ledger, lab: str, rows: Mapping[str, Rows], roster: Roster
-) -> Charge:
-    due, policy = due_date(course, ledger.gradebook, lab), Policy.of(course)
-    receipt_of = receipt_reader(course, ledger, lab, rows if len(rows) < 100 else None)
-    zones = [policy.settings.zone] if policy.settings.zone else EVERY_ZONE
-    is_per_day = bool(policy.settings.percent_per_day)
+class Charges:
+    """What lateness costs each hand-in of a lab. `every` lists the hand-ins."""
 
-    def charge(student: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
-        places = [roster.place(who) for who in roster.makers(student)]
-        folder, receipt = course.folder("submitted", lab, student), receipt_of(student)
-        own = rows.get(student) or Rows("", None, None)
-        clocks = [Clock(folder, receipt, own, places, zone) for zone in zones]
+    def __init__(
+        self,
+        course: Course,
+        ledger: Ledger,
+        lab: str,
+        rows: Mapping[str, Rows],
+        roster: Roster,
+        every: Callable[[], list[str]],
+    ) -> None:
+        self.course, self.ledger, self.lab = course, ledger, lab
+        self.rows, self.roster = rows, roster
+        self.due, self.policy = due_date(course, ledger.gradebook, lab), Policy.of(course)
+        self.receipt_of = receipt_reader(course, ledger, lab, rows if len(rows) < 100 else None)
+        self.sent = cache(lambda: roster.sent(every()))
+
+    def __call__(self, hand_in: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
+        """Work was in once any of its group had sent it, so a partner's copy can give its time."""
+        own = self._alone(hand_in, marks, earlier)
+        makers = self.roster.makers(hand_in)
+        sent = {each for who in makers for each in self.sent().get(who, [])} if makers[1:] else ()
+        others = {each: self._alone(each, marks, None) for each in sorted(sent) if each != hand_in}
+        if not others:
+            return own
+        copies = [] if earlier else [others[each] for each in self._copies(hand_in, [*others])]
+        newer = max(each.newer_upload for each in (own, *others.values()))
+        return replace(min([own, *copies], key=_cost), newer_upload=newer)
+
+    def _copies(self, hand_in: str, others: list[str]) -> list[str]:
+        gradings = self.ledger.read(Grading, self.lab, [hand_in, *others])
+        content = {each: own[-1].content for each, own in gradings.items() if own}
+        return [
+            each for each in others if each in content and content[each] == content.get(hand_in)
+        ]
+
+    def _alone(self, hand_in: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
+        policy, clocks = self.policy, self._clocks(hand_in)
+        clock = clocks[0]
         newer = clocks[-1].newer_upload()  # on the clock by which it is earliest
-        if any(place.waived for place in places):
+        if any(place.waived for place in clock.group):
             return Lateness(newer_upload=newer)
-        found = earlier_attempt(ledger, receipt, earlier) if earlier else None
+        found = earlier and earlier_attempt(self.ledger, clock.folder, clock.receipt, earlier)
+        is_per_day = bool(policy.settings.percent_per_day)
         try:
-            timed = found or clocks[0].latest_attempt()
-            arrivals = [clock.arrival(timed, due, is_per_day) for clock in clocks]
+            timed = found or clock.latest_attempt()
+            arrivals = [each.arrival(timed, self.due, is_per_day) for each in clocks]
         except (ValueError, OverflowError):
             return Lateness(unknown=f"{TIMESTAMP} does not hold a date. Correct it.")
         least, *_, most = sorted(bound for each in arrivals for bound in seconds_late(each))
-        penalty = policy.penalty(student, marks, least)
-        is_known = least == most or penalty == policy.penalty(student, marks, most)
-        unknown = "" if is_known else _next_step(lab, arrivals[0], timed.attempt.system)
+        penalty = policy.penalty(hand_in, marks, least)
+        is_known = least == most or penalty == policy.penalty(hand_in, marks, most)
+        unknown = "" if is_known else _next_step(self.lab, arrivals[0], timed.attempt.system)
         return Lateness(policy.is_late(least), penalty, unknown, bool(earlier and not found), newer)
 
-    return charge
+    def _clocks(self, hand_in: str) -> list[Clock]:
+        """One for each end of the time zones that the course could be in."""
+        makers, zone = self.roster.makers(hand_in), self.policy.settings.zone
+        sent = self.sent() if makers[1:] else {}
+        group = [self.roster.place(who) for who in makers]
+        # A member who has a hand-in of their own has times for that, and not for this.
+        senders = [self.roster.place(w) for w in makers if hand_in in sent.get(w, [hand_in])]
+        folder = self.course.folder("submitted", self.lab, hand_in)
+        receipt, rows = self.receipt_of(hand_in), self.rows.get(hand_in) or Rows("", None, None)
+        zones = [zone] if zone else EVERY_ZONE
+        return [Clock(folder, receipt, rows, group, senders, each) for each in zones]
+
+
+def _cost(lateness: Lateness) -> tuple[bool, bool, float, bool]:
+    """Nothing comes first. Then an unknown time, since that could be the earliest."""
+    is_free = not (lateness.penalty or lateness.unknown)
+    return not is_free, not lateness.unknown, lateness.penalty, lateness.late
 
 
 def _next_step(lab: str, arrival: Arrival, system: str) -> str:

@@ -1,4 +1,4 @@
-"""receipt.json: the attempts that were collected for a submission, and which one counts."""
+"""receipt.json: the attempts that were collected for a submission, and which is current."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -83,25 +83,30 @@ class Attempt:
 @dataclass(frozen=True)
 class Receipt:
     attempts: dict[str, Attempt] = field(default_factory=dict)  # by folder, as they were collected
-    current: str = ""  # the attempt that counts
+    current: str = ""  # the attempt that is laid out for grading
     laid_out: str = ""  # fingerprint of its files for grading; empty until all are in place
 
     @property
-    def latest(self) -> Attempt:
+    def current_attempt(self) -> Attempt:
         return self.attempts.get(self.current) or Attempt("")
 
     def newest(self, system: str) -> Attempt | None:
         """The attempt that `system` now holds, as far as we know."""
         found = [attempt for attempt in self.attempts.values() if attempt.system == system]
-        if self.latest.system == system:
-            return self.latest
+        if self.current_attempt.system == system:
+            return self.current_attempt
         return max(reversed(found), key=lambda each: (each.number, each.order), default=None)
 
+    def work_of(self, name: str, submission: Path) -> str:
+        """The `work` that a grading of that attempt has."""
+        folder = submission / COLLECTED / name
+        return self.attempts[name].laid_out or fingerprint(submitted_files(folder))
+
     def others(self, submission: Path) -> dict[str, Path]:
-        """The folders of the attempts that do not count, by the `work` of a grading of each."""
+        """The folders of all but the current attempt, by their `work`."""
         folders = {name: submission / COLLECTED / name for name in self.attempts}
         return {
-            self.attempts[name].laid_out or fingerprint(submitted_files(folder)): folder
+            self.work_of(name, submission): folder
             for name, folder in folders.items()
             if name != self.current and folder.is_dir()
         }

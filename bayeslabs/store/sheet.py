@@ -118,7 +118,7 @@ class Sheet:
         if unread := [time for time in times if time not in ("", "-")]:
             notes.append(
                 f"{self.path}: {len(unread)} times such as {unread[0]!r} are not used, as they "
-                "could be misread. Download it again in English, or write 2027-03-01 17:00."
+                "could be misread. Give it as downloaded, in English, or write 2027-03-01 17:00."
             )
         return notes
 

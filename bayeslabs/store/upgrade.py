@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from bayeslabs import CourseError
 from bayeslabs.files import digest, files_under, write_whole
-from bayeslabs.model.release import Release, Sheet
+from bayeslabs.model.release import Release, ReleasedNotebook
 from bayeslabs.model.suite import Suite
 from bayeslabs.notebooks.cells import Notebook, grade_id, is_answer, is_test, read_notebook
 from bayeslabs.notebooks.questions import questions_in, with_tests
@@ -93,7 +93,7 @@ def _release(course: Course, ledger: Ledger, lab: str) -> tuple[Release, dict[st
         saved = {cell.name: cell.source for cell in row.source_cells}
         tests = {grade_id(c): saved[grade_id(c)] for c in notebook["cells"] if is_test(c)}
         solved = {grade_id(c): c["source"] for c in sources[row.name]["cells"] if is_answer(c)}
-        sheets[row.name] = Sheet(heading(notebook, row.name), Suite(tests, solved))
+        sheets[row.name] = ReleasedNotebook(heading(notebook, row.name), Suite(tests, solved))
     paths = files_under(folder, course.directory.ignore)
     digests = ledger.keep_release({name: path.read_bytes() for name, path in paths.items()})
     release = Release("format-1", digest("")[:16], sheets, questions_in(released, sources), digests)

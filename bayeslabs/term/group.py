@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster, group_of
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster, are_copies, group_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.term.places import change_places
@@ -15,7 +15,8 @@ def run(course: Course, lab: str, students: list[str], undo: bool) -> int:
 
 
 def _apart(_: Book, roster: Roster, named: list[str]) -> dict[str, Place]:
-    return {who: replace(roster.place(who), group="", filed=(), chosen="") for who in named}
+    alone = partial(replace, group="", filed=(), chosen="", passed_over=())
+    return {who: alone(roster.place(who)) for who in named}
 
 
 def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) -> dict[str, Place]:
@@ -24,22 +25,26 @@ def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) ->
     unowned = [who for who in named if who in every and _is_nobody(roster, who)]
     members = [who for who in named if who not in unowned] or named
     group = group_of(members) if members[1:] else ""
+    if unowned and not group:  # this says whose the work is, and takes nobody out of their group
+        group, members = roster.place(members[0]).group, roster.members(members[0])
     # Anyone else who still has that name for their group would be drawn in.
     others = [who for who, place in roster.places.items() if group and place.group == group]
     places = {who: replace(roster.place(who), group="") for who in others}
     for who in members:
         filed = tuple(dict.fromkeys([*roster.place(who).filed, *unowned]))
         places[who] = replace(roster.place(who), group=group, filed=filed, chosen="")
-    rivals = roster.with_places(places).hand_ins(every).get(members[0], [])
-    if not rivals[1:]:
+    rivals = roster.with_places(places).rivals(every).get(members[0], [])
+    work = book.submissions(rivals) if rivals else []
+    if are_copies(work):
         return places
     chosen = _first_named(typed, roster, rivals)
-    return places | {who: replace(places[who], chosen=chosen) for who in members}
+    others_work = tuple(each.record.work for each in work if each.student != chosen)
+    decided = partial(replace, chosen=chosen, passed_over=others_work)
+    return places | {who: decided(places[who]) for who in members}
 
 
 def _first_named(typed: list[str], roster: Roster, rivals: list[str]) -> str:
-    ungrouped = {who: replace(place, group="") for who, place in roster.places.items()}
-    sent = Roster(roster.people, ungrouped).hand_ins(rivals)
+    sent = roster.sent(rivals)
     for name in typed:
         own = [name] if name in rivals else sent.get(roster.person(name).id)
         if own:

@@ -45,21 +45,22 @@ def _with_time(book: Book, roster: Roster, people: list[str], time: datetime) ->
     course, lab = book.course, book.name
     if not due_date(course, book.gradebook, lab):
         raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
-    hand_ins, places = roster.hand_ins(book.students()), {}
+    hand_ins, places = book.settled_roster(roster).hand_ins(book.students()), {}
     receipt_of = receipt_reader(course, book.ledger, lab)
     for who in people:
         if who not in hand_ins:
             raise CourseError(f"{who} has handed in nothing. Collect the work first.")
         hand_in = hand_ins[who][0]
-        attempt = _attempt_that_counts(book, hand_in, receipt_of(hand_in))
+        attempt = _attempt_to_time(book, hand_in, receipt_of(hand_in))
         for member in roster.members(who):
             places[member] = replace(roster.place(member), typed=Timing(attempt, time))
     return places
 
 
-def _attempt_that_counts(book: Book, hand_in: str, receipt: Receipt) -> str:
+def _attempt_to_time(book: Book, hand_in: str, receipt: Receipt) -> str:
     (submission,) = book.submissions([hand_in])
     earlier = timed_apart(submission.record, submission.grading)
-    if earlier and (timed := earlier_attempt(book.ledger, receipt, earlier)):
+    folder = book.course.folder("submitted", book.name, hand_in)
+    if earlier and (timed := earlier_attempt(book.ledger, folder, receipt, earlier)):
         return timed.name
-    return attempt_of(book.course.folder("submitted", book.name, hand_in), receipt)
+    return attempt_of(folder, receipt)

@@ -67,7 +67,9 @@ def _summary(lab: str, before: Roster, roster: Roster, sheets: list[Sheet]) -> l
     if lab:
         groups = {place.group for place in roster.places.values()} - {""}
         times = sum(bool(place.listed and place.listed.at) for place in roster.places.values())
-        summary.append(f"For {lab}, it has {len(groups)} groups and {times} hand-in times.")
+        summary.append(f"For {lab}, groups: {len(groups)}; hand-in times: {times}.")
+    elif any(sheet.system == "moodle" for sheet in sheets):
+        summary.append("Moodle's numbers belong to one lab. Give this to `collect --roster` too.")
     elif any(line.group or line.handed_in for sheet in sheets for line in sheet.lines):
         summary.append("Groups and times belong to one lab. To take them too, add --lab LAB.")
     return summary

@@ -1,0 +1,114 @@
+"""A pair has one piece of work, however and whenever each of them hands it in."""
+
+from pathlib import Path
+
+import pytest
+
+from tests import tiny_lab
+from tests.support import write_files
+from tests.term import POLICY, Instructor, folder, participant, worksheet, write
+from tests.tiny_lab import TINY
+
+HELD = "needs attention"
+ADA, BO = "ada@example.org", "bo@example.org"
+A_DAY_LATE = "Tuesday, 3 March 2026, 9:00 AM"
+
+
+@pytest.fixture
+def me(tiny, monkeypatch):
+    me = Instructor(tiny, monkeypatch)
+    me.run("roster", write("class.csv", [["id", "name"], ["ada", "Ada"], ["bo", "Bo"]]))
+    return me
+
+
+def through_the_exchange(me, who, work, hour=10):
+    stamps = {"timestamp.txt": f"2026-03-01 {hour}:00:00 UTC", "submission_secret.txt": who}
+    write_files(me.course.folder("submitted", TINY, who), {f"{TINY}.ipynb": work} | stamps)
+
+
+def test_one_file_that_both_send_through_the_exchange_is_taken_once(me):
+    me.run("group", TINY, "ada", "bo")
+    through_the_exchange(me, "ada", me.work())
+    through_the_exchange(me, "bo", me.work(), hour=11)
+    assert f"Next: bayeslabs grade {TINY}" in me.run("status", TINY)
+    assert "1 handed in" in me.run("grade", TINY)
+    assert me.totals() == {"ada": "3", "bo": "3"}
+    assert "feedback for 2" in me.run("feedback", TINY)
+
+
+def test_every_command_holds_different_work_until_one_is_chosen_and_again_if_the_other_changes(me):
+    me.run("group", TINY, "ada", "bo")
+    through_the_exchange(me, "ada", me.work(2))
+    for earning in 0, 3:
+        through_the_exchange(me, "bo", me.work(earning))
+        assert "Held for two-hand-ins (2)" in me.run("grade", TINY, code=1)
+        assert "feedback for 0" in me.run("feedback", TINY)
+        assert "bayeslabs group" in me.run("accept", TINY, "two-hand-ins", code=None)
+        assert me.totals() == {"ada": HELD, "bo": HELD}
+        me.run("group", TINY, "ada", "bo")
+        assert me.totals() == {"ada": "2", "bo": "2"}
+
+
+def test_of_two_copies_the_marked_one_counts(me):
+    for who in "ada", "bo":
+        through_the_exchange(me, who, me.work(why="Waits add up."))
+    me.run("grade", TINY)
+    tiny_lab.give(me.course, "bo", "why", 3)
+    me.run("group", TINY, "ada", "bo")
+    assert me.totals() == {"ada": "6", "bo": "6"}
+
+
+def test_saying_whose_a_hand_in_is_keeps_their_pair(me):
+    me.run("group", TINY, "ada", "bo")
+    through_the_exchange(me, "ada_lab1", me.work())
+    me.run("grade", TINY)
+    me.run("group", TINY, "ada_lab1", "ada")
+    assert me.totals() == {"ada": "3", "bo": "3"}
+
+
+def test_neither_is_missing_while_one_has_an_extension(me):
+    me.set(**POLICY)
+    me.run("group", TINY, "ada", "bo")
+    through_the_exchange(me, "visitor", me.work())
+    me.run("excuse", TINY, "visitor")
+    me.run("late", TINY, "ada", "--until", "2999-01-01 17:00")
+    assert [me.final()[who][1] for who in ("ada", "bo")] == ["not due", "not due"]
+
+
+def test_a_typed_time_goes_to_the_copy_that_counts(me):
+    me.set(**POLICY)
+    shared = me.work(why="Waits add up.")
+    for who, work in ("ada", shared), ("bo", me.work(2)), ("bo", shared):
+        Path("work.ipynb").write_text(work)
+        me.run("collect", TINY, "work.ipynb", "--student", who)
+    me.run("grade", TINY, code=1)
+    tiny_lab.give(me.course, "bo", "why", 3)
+    me.run("group", TINY, "ada", "bo")
+    me.run("late", TINY, "bo", "--handed-in", "2026-03-01 10:00")
+    assert me.totals() == {"ada": "6", "bo": "6"}
+
+
+@pytest.mark.parametrize("marked", [None, ADA, BO])
+@pytest.mark.parametrize("named", [(ADA, BO), (BO, ADA)])
+def test_a_pair_who_are_grouped_after_collecting_take_the_earlier_time(me, named, marked):
+    me.set(**POLICY)
+    sheet = worksheet(participant(5, "Ada Example"), participant(6, "Bo Example", A_DAY_LATE))
+    files = {folder("Ada Example", 5): 3, folder("Bo Example", 6): 3}
+    me.hand_in(files, "--roster", sheet)
+    assert [me.totals()[who] for who in (ADA, BO)] == ["3", "2"]
+    if marked:
+        me.run("adjust", TINY, "double", "--student", marked, "--score", "1", "--reason", "Yes.")
+    me.run("group", TINY, *named)
+    assert [me.totals()[who] for who in (ADA, BO)] == ["3", "3"]
+    me.hand_in(files, "--roster", sheet)
+    assert [me.totals()[who] for who in (ADA, BO)] == ["3", "3"]
+
+
+@pytest.mark.parametrize(("named", "total"), [((ADA, BO), "3"), ((BO, ADA), "1")])
+def test_the_chosen_hand_in_has_its_own_time(me, named, total):
+    me.set(**POLICY)
+    sheet = worksheet(participant(5, "Ada Example"), participant(6, "Bo Example", A_DAY_LATE))
+    me.hand_in({folder("Ada Example", 5): 3, folder("Bo Example", 6): 2}, "--roster", sheet)
+    me.run("group", TINY, *named)
+    me.run("roster", sheet, "--lab", TINY)
+    assert [me.totals()[who] for who in (ADA, BO)] == [total, total]
