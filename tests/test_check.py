@@ -16,9 +16,9 @@ x = np.array([0.8, 0.8, 1.3, 1.5, 1.8, 1.9, 1.9, 2.1, 2.6, 2.7, 2.9, 3.1, 3.2, 3
 
 
 @pytest.fixture
-def after(built_course):
+def after(built_course, request):
     """Runs some cells, and gives the state and the text that `check` then shows."""
-    with session_for(built_course, LAB1) as session:
+    with session_for(built_course, getattr(request, "param", LAB1)) as session:
         session.run(SET_UP)
 
         def after(key, *cells):

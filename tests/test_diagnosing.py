@@ -292,6 +292,23 @@ def test_check_says_when_a_value_is_right_only_for_a_wrong_function(after):  # n
     assert "rests on" not in after("wide_prior", right_answers(LAB1)["f2"], chosen)[1]
 
 
+@pytest.mark.parametrize("after", [LAB2], indirect=True)
+def test_check_does_not_doubt_a_right_answer_after_other_priors_were_tried(after):  # noqa: F811
+    right = right_answers(LAB2)
+    cells = [right[key] for key in ("prior", "posterior", "posterior_summary")]
+    trying = "for beta in (0.1, 100):\n    alpha = 18 * beta"
+    set_up = "from helpers import *\nrng = np.random.default_rng(1)"
+    state, text = after("next_puppy", set_up, *cells, trying, right["next_puppy"])
+    assert state == "form" and "rests on" not in text
+
+
+def test_a_loop_that_reuses_a_right_answers_name_is_named(built_course):
+    answers = right_answers(LAB1)
+    answers["prior_odds"] += "\nfor pi0 in (0.1, 0.5, 0.9):\n    print(pi0)"
+    said = attempt(built_course, LAB1, answers).messages("prior_odds")
+    assert "`pi0` was right until a `for` loop reused its name" in said
+
+
 def test_check_names_rs_arrow_where_it_raises_no_error(after):  # noqa: F811
     first = right_answers(LAB1)["simple_setup"]
     state, text = after("simple_setup", first, "l0 = 0.4", "l0 <- 0.5")

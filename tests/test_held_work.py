@@ -116,6 +116,15 @@ def test_a_loss_that_the_work_does_not_explain_is_held(built_course, case):
     assert {problem.cause for problem in outcome.submission.problems} == {cause}
 
 
+def test_a_name_that_is_reused_in_the_room_for_working_raises_no_alarm(built_course):
+    base_10 = RIGHT["simple_test"].replace("np.log(", "np.log10(")
+    notebook = filled(released(built_course), RIGHT | {"simple_test": base_10})
+    (room,) = (each for each in notebook["cells"] if each["id"] == "composite-working")
+    room["source"] = "two_log_B10 = -2 * np.log(p0 / (1 - p0))"
+    graded = grade_one(built_course, {FILE: notebook})
+    assert base_10 != RIGHT["simple_test"] and not graded.held
+
+
 def test_a_saved_check_earns_nothing_and_unseen_inputs_are_no_disagreement(built_course):
     lookup = "def f(data, l0, l1):\n    return {0.5: -1.29774, 0.25: -0.297397}.get(l0, 1.5)"
     outcome = grade_one(built_course, told(answering("f", lookup)(released(built_course)), "f"))

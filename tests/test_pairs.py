@@ -1,9 +1,12 @@
 """A pair has one piece of work, however and whenever each of them hands it in."""
 
+import json
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from bayeslabs.store.book import Book
 from tests import tiny_lab
 from tests.support import write_files
 from tests.term import POLICY, Instructor, folder, participant, worksheet, write
@@ -50,11 +53,12 @@ def test_every_command_holds_different_work_until_one_is_chosen_and_again_if_the
 
 
 def test_of_two_copies_the_marked_one_counts(me):
-    for who in "ada", "bo":
-        through_the_exchange(me, who, me.work(why="Waits add up."))
+    through_the_exchange(me, "bo", me.work(why="Waits add up."))
     me.run("grade", TINY)
     tiny_lab.give(me.course, "bo", "why", 3)
+    through_the_exchange(me, "ada", me.work(why="Waits add up."))
     me.run("group", TINY, "ada", "bo")
+    me.run("grade", TINY)
     assert me.totals() == {"ada": "6", "bo": "6"}
 
 
@@ -112,3 +116,64 @@ def test_the_chosen_hand_in_has_its_own_time(me, named, total):
     me.run("group", TINY, *named)
     me.run("roster", sheet, "--lab", TINY)
     assert [me.totals()[who] for who in (ADA, BO)] == [total, total]
+    me.run("late", TINY, ADA, "--handed-in", "2026-03-09 08:00")
+    me.run("group", TINY, *named[::-1])
+    assert me.totals()[ADA] == {"3": "1", "1": "3"}[total]
+
+
+@pytest.mark.parametrize("grouping", ["by hand", "by sheet", "afterwards"])
+def test_a_copy_that_comes_in_a_later_download_does_not_make_a_pair_late(me, grouping):
+    me.set(**POLICY)
+    ada, work = participant(5, "Ada Example"), me.work()
+    first = worksheet(ada, participant(6, "Bo Example", "-", "No submission"), name="first.csv")
+    me.run("roster", first, "--lab", TINY)
+    if grouping == "by hand":
+        me.run("group", TINY, ADA, BO)
+    if grouping == "by sheet":
+        me.run("roster", write("g.csv", [["id", "group"], [ADA, "g"], [BO, "g"]]), "--lab", TINY)
+    me.hand_in({folder("Ada Example", 5): work}, "--roster", first, day=2)
+    saved_again = json.dumps(json.loads(work), indent=1)
+    both = {folder("Ada Example", 5): work, folder("Bo Example", 6): saved_again}
+    me.hand_in(both, "--roster", worksheet(ada, participant(6, "Bo Example", A_DAY_LATE)))
+    if grouping == "afterwards":
+        me.run("group", TINY, ADA, BO)
+    assert [me.totals()[who] for who in (ADA, BO)] == ["3", "3"]
+
+
+def test_a_partners_damaged_resubmission_is_not_passed_over(me):
+    me.run("group", TINY, "ada", "bo")
+    for who in "ada", "bo":
+        through_the_exchange(me, who, me.work(2))
+    me.run("grade", TINY)
+    through_the_exchange(me, "bo", me.work(3)[:-50], hour=12)
+    me.run("grade", TINY, code=1)
+    assert me.totals() == {"ada": HELD, "bo": HELD}
+
+
+@pytest.mark.parametrize(
+    ("then", "totals"),
+    [(["bo"], "222"), (["ada", "--undo"], "322"), (["ada", "cy"], "323")],
+)
+def test_choosing_keeps_a_group_and_leaving_gives_the_rest_their_own_work(me, then, totals):
+    me.run("roster", write("three.csv", [["id", "name"], *([w, w] for w in ("ada", "bo", "cy"))]))
+    through_the_exchange(me, "ada", me.work(3))
+    through_the_exchange(me, "bo", me.work(2))
+    me.run("grade", TINY)
+    me.run("group", TINY, "ada", "bo", "cy")
+    me.run("group", TINY, *then)
+    assert "".join(me.totals().values()) == totals
+
+
+def test_a_partners_extension_in_nbgrader_counts_wherever_the_total_is_shown(me):
+    me.set(**POLICY | {"due": {TINY: "2026-02-28 17:00"}})
+    through_the_exchange(me, "ada", me.work(3))
+    through_the_exchange(me, "bo", me.work(2))
+    me.run("grade", TINY)
+    me.run("group", TINY, "ada", "bo")
+    assert me.totals() == {"ada": "2", "bo": "2"}
+    with me.course.gradebook() as gradebook:
+        gradebook.find_submission(TINY, "bo").extension = timedelta(days=3)
+        gradebook.db.commit()
+    with Book(me.course, TINY) as book:
+        assert book.submissions(["ada"])[0].total == 3
+    assert me.totals() == {"ada": "3", "bo": "3"}

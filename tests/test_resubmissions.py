@@ -216,6 +216,17 @@ def test_a_chosen_attempt_still_counts_once_it_has_nothing_more_to_lose(tiny):
     assert marks(tiny)["ada"].total == 3
 
 
+@pytest.mark.parametrize("is_chosen", [False, True])
+def test_a_damaged_third_attempt_keeps_the_best_of_the_first_two(tiny, is_chosen):
+    hand_in(tiny, work(tiny))
+    mark_both(tiny)
+    emptier = hand_in(tiny, work(tiny, double=None, why=None, how=None))
+    if is_chosen:
+        choose(tiny, emptier.rival)
+    damaged = hand_in(tiny, {FILE: "{"})
+    assert (causes(damaged)[0], damaged.so_far) == (Cause.EARLIER_KEPT, 10)
+
+
 def test_a_corrupt_resubmission_keeps_the_earlier_work_and_lowering_the_flag_accepts_it(tiny):
     hand_in(tiny, work(tiny))
     mark_both(tiny)

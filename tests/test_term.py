@@ -183,7 +183,7 @@ def test_canvas_groups_logins_and_strangers(me):
     assert list(me.totals().values()) == ["3", "3", "2", "3", "0", "missing", "3"]
     pair = [["id", "group"], [103, "x"], [104, "x"]]
     me.run("roster", write("pair.csv", pair), "--lab", TINY)
-    assert me.totals()["103"] == HELD and "Choose one" in me.run("status", TINY)
+    assert me.totals()["103"] == HELD and "Name the one" in me.run("status", TINY)
 
 
 def test_a_typed_list_makes_no_group_of_those_without_one_and_no_student_of_a_total(me):
@@ -197,7 +197,7 @@ def test_a_typed_list_makes_no_group_of_those_without_one_and_no_student_of_a_to
 def test_a_pair_who_both_upload_are_graded_once(me):
     me.run("group", TINY, "101", "102")
     me.hand_in({"exampleada_101_900_": 3, "examplebo_LATE_102_901_": 3})
-    assert me.course.students(TINY) == ["101"] and me.table(TINY)["102"]["late"] == "no"
+    assert "1 handed in" in me.run("grade", TINY) and me.table(TINY)["102"]["late"] == "no"
     fill(me, "canvas", gradebook({101: "Ada", 102: "Bo"}))
     assert set(returned()) == {"exampleada_101_900_", "examplebo_LATE_102_901_"}
 

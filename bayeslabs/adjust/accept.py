@@ -12,7 +12,7 @@ def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -
     if cause not in list(Cause):
         raise CourseError(f"{cause!r} is not a cause. `bayeslabs grade {lab}` lists them.")
     if cause == Cause.TWO_HAND_INS:
-        raise CourseError(f"Choose which counts with `bayeslabs group {lab}`.")
+        raise CourseError(f"Name the hand-in that counts, with `bayeslabs group {lab} ID`.")
     if cause == Cause.TIME_UNKNOWN:
         raise CourseError(f"Give the time, or waive the penalty, with `bayeslabs late {lab}`.")
     students, chosen = [student] if student else None, Cause(cause)

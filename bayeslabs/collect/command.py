@@ -154,7 +154,7 @@ def _gather(
 def _by_hand_in(
     batches: Batches, student: str | None, roster: Roster, book: Book, taken: dict[str, str]
 ) -> dict[str, list[list[File]]]:
-    """The attempts for each folder under submitted/. A group's members share one."""
+    """The attempts for each folder under submitted/."""
     existing = set(book.students())
     folders = roster.homes(sorted(existing))
     work: dict[str, dict[Path | None, list[File]]] = defaultdict(lambda: defaultdict(list))
@@ -173,9 +173,9 @@ def _people(sender: Sender, roster: Roster) -> tuple[list[str], str]:
     """Whose work it is, and the id to file it under if they have handed in nothing yet."""
     if sender.system != "moodle":
         person = roster.person(sender.student).id
-        return roster.members(person), person
+        return roster.sharing_a_folder(person), person
     name, number, *_ = sender.prefix.split("_")
     people = roster.behind_moodle(name, number)
     is_one_person = len(people) == 1 and people[0] in roster.people
-    members = [member for who in people[:1] for member in roster.members(who)]
+    members = [member for who in people[:1] for member in roster.sharing_a_folder(who)]
     return members, people[0] if is_one_person else sender.student

@@ -103,7 +103,7 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
     going_back = [entry for entry in handed_in if entry.person.id not in filled.withheld]
     graded = {e.work.student: e.work for e in going_back if e.work and e.total is not None}
     archive, pages = to.with_name(f"{to.stem}-feedback.zip"), write_feedback(book, graded)
-    returned = write_feedback_zip(archive, book, roster, sheet, listed, pages)
+    returned = write_feedback_zip(archive, book, sheet, listed, pages)
     counts = _counts(filled, listed, handed_in)
     return [written, *counts, *filled.notes, *sheet.notes, *returned]
 

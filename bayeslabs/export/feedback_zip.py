@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from bayeslabs.export.sheets import Listed
-from bayeslabs.model.roster import Roster, number_in
+from bayeslabs.model.roster import number_in
 from bayeslabs.store.book import Book
 from bayeslabs.store.receipt import Receipt, receipt_reader
 from bayeslabs.store.sheet import Line, Sheet
@@ -17,7 +17,6 @@ from bayeslabs.store.sheet import Line, Sheet
 def write_feedback_zip(
     path: Path,
     book: Book,
-    roster: Roster,
     sheet: Sheet,
     listed: Listed,
     pages: dict[str, list[Path]],
@@ -29,7 +28,7 @@ def write_feedback_zip(
     for line, entry in listed:
         if entry.work and entry.work.student in pages:
             owners[entry.work.student].append(line)
-            sent[entry.work.student] |= {each.student for each in entry.hand_ins}
+    roster = book.settled_roster()
     for hand_in in book.students():
         sent.get(roster.in_place_of(hand_in), set()).add(hand_in)
     partial, returned, notes = path.with_name(f".{path.name}.partial"), 0, []

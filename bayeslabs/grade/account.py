@@ -21,6 +21,7 @@ from bayeslabs.notebooks.cells import (
     Notebook,
     is_added,
     is_answer,
+    is_edited,
     is_untouched,
     own_text,
 )
@@ -191,6 +192,8 @@ def _unused_code(
         missed = {miss.subject for miss in loss.misses}
         for cell in _never_tried(notebook, loss.section.graded):
             found = missed & spare.get(id(cell), set())
+            if is_edited(cell) and loss.explained and not loss.blank:
+                continue  # the lab's room for another question's working
             # Another answer may reuse one of the names in passing.
             if found and (not is_answer(cell) or (loss.blank and found == missed)):
                 yield Problem(Cause.UNUSED_CODE, loss.question.key, f"`{min(found)}`")

@@ -1,5 +1,7 @@
 """Which of a student's attempts counts: the latest, unless an earlier one has something to lose."""
 
+from dataclasses import dataclass, replace
+
 from bayeslabs.model.grading import Grading, Record
 from bayeslabs.model.marks import Mark, marks_of
 from bayeslabs.model.problem import Cause, Problem
@@ -7,34 +9,55 @@ from bayeslabs.model.release import Lab
 
 # Signs that written answers are somewhere other than in their cells, such as on a scan.
 WRITING_ELSEWHERE = {Cause.UNUSED_FILE, Cause.UNUSED_TEXT}
+KEPT = Problem(Cause.EARLIER_KEPT)
 
 
-def attempt_that_counts(lab: Lab, record: Record) -> tuple[Grading, Grading | None, list[Problem]]:
-    """That attempt, the one that a marker could choose in its place, and their problems."""
+@dataclass(frozen=True)
+class Counted:
+    attempt: Grading
+    rival: Grading | None = None  # a marker may choose this in its place
+    doubts: tuple[Problem, ...] = ()  # why a marker must choose
+
+
+def attempt_that_counts(lab: Lab, record: Record) -> Counted:
     *others, latest = record.gradings
-    decided = record.resolution
-    if chosen := next((attempt for attempt in others if attempt.work == decided.counts), None):
-        return chosen, latest, list(chosen.problems)
+    chosen, accepted = record.resolution.counts, record.resolution.accepted
+    for earlier in others:
+        if earlier.work == chosen:
+            return Counted(earlier, rival=latest)
+
+    if latest.unread and others:  # keep what counted before, or the fuller of two in doubt
+        before = attempt_that_counts(lab, replace(record, gradings=tuple(others)))
+        kept = before.rival if before.doubts and before.attempt is others[-1] else before.attempt
+        if kept and _has_work(lab, record, kept):
+            if chosen:
+                return Counted(latest, rival=kept)
+            why = () if Cause.EARLIER_KEPT in accepted else (*latest.problems, KEPT)
+            return Counted(kept, rival=latest, doubts=why)
+
     for earlier in reversed(others):
-        if doubt := _doubt(lab, record, earlier, latest):
-            is_open = not decided.counts and doubt.cause not in decided.accepted
-            held_by = [doubt] if is_open else []
-            if doubt.cause is Cause.EARLIER_KEPT and not decided.counts:
-                why_not_the_latest = latest.problems if is_open else ()
-                return earlier, latest, [*held_by, *why_not_the_latest, *earlier.problems]
-            return latest, earlier, [*held_by, *latest.problems]
-    return latest, None, list(latest.problems)
+        if doubt := _something_to_lose(lab, record, earlier, latest):
+            is_settled = chosen or doubt.cause in accepted
+            return Counted(latest, rival=earlier, doubts=() if is_settled else (doubt,))
+    return Counted(latest)
 
 
-def _doubt(lab: Lab, record: Record, earlier: Grading, latest: Grading) -> Problem | None:
-    """Why `latest` should not replace `earlier` before a person has looked."""
-    before = marks_of(lab, record, earlier)
-    scan_marked = earlier.unread and any(mark.manual for mark in before)
-    if latest.unread and (earlier.answered or scan_marked):
-        return Problem(Cause.EARLIER_KEPT)
-    if scan_marked:
+def _has_work(lab: Lab, record: Record, attempt: Grading) -> bool:
+    return bool(attempt.answered) or _is_a_marked_scan(lab, record, attempt)
+
+
+def _is_a_marked_scan(lab: Lab, record: Record, attempt: Grading) -> bool:
+    return attempt.unread and any(mark.manual for mark in marks_of(lab, record, attempt))
+
+
+def _something_to_lose(
+    lab: Lab, record: Record, earlier: Grading, latest: Grading
+) -> Problem | None:
+    if _is_a_marked_scan(lab, record, earlier):
         return Problem(Cause.SCAN_MARKED)
-    had_writing = bool(WRITING_ELSEWHERE & earlier.causes - latest.causes)
+    no_longer_seen = earlier.causes - latest.causes
+    had_writing = bool(no_longer_seen & WRITING_ELSEWHERE)
+    before = marks_of(lab, record, earlier)
     at_stake = {mark.question.present_id for mark in before if _may_earn(mark, had_writing)}
     blank = [m for m in marks_of(lab, record, latest) if m.answer and m.answer.blank]
     lost = [m.question.key for m in blank if m.lost_unseen and m.question.present_id in at_stake]

@@ -41,7 +41,10 @@ CHOOSE = "Choose which counts in the marking view."
 WORDS = {
     Cause.NOT_GRADED: ("Not graded as it now stands.", "Run `bayeslabs grade {detail}`."),
     Cause.FILES_GONE: ("The submitted files are gone.", "Put them back, or collect them again."),
-    Cause.TWO_HAND_INS: ("Work was handed in as {detail}.", "Choose one with `bayeslabs group`."),
+    Cause.TWO_HAND_INS: (
+        "Work was handed in as {detail}.",
+        "Name the one that counts, with `bayeslabs group LAB ID`.",
+    ),
     Cause.UNREADABLE: ("{detail}", "Ask the student for the notebook, or mark by hand."),
     Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", CHOOSE),
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", CHOOSE),

@@ -134,6 +134,10 @@ class Roster:
         """Their group, or just them."""
         return self._groups.get(self.place(person).group) or [person]
 
+    def sharing_a_folder(self, person: str) -> list[str]:
+        """A group in Canvas or Moodle has one upload. In one made by hand, each has their own."""
+        return [person] if self.place(person).is_grouped_by_hand else self.members(person)
+
     def senders(self, hand_in: str) -> list[str]:
         return self._filed.get(hand_in) or [self.person(hand_in).id]
 
@@ -144,21 +148,25 @@ class Roster:
         """Each person's own hand-ins, whatever their group."""
         return _index((who, hand_in) for hand_in in every for who in self.senders(hand_in))
 
+    def timed_by(self, hand_in: str, sent: Mapping[str, list[str]]) -> list[str]:
+        """Its makers, but for any who `sent` another: their times are for that one."""
+        return [who for who in self.makers(hand_in) if hand_in in sent.get(who, [hand_in])]
+
     def homes(self, every: Collection[str]) -> dict[str, str]:
         """Where each person's uploads and their times go: their own hand-in, else their group's."""
         sent, homes = self.sent(every), {}
         for who, counting in self.hand_ins(every).items():
-            own = sent.get(who, counting)
-            homes[who] = next((each for each in own if each in counting), own[0])
+            if own := sent.get(who, counting if self.sharing_a_folder(who)[1:] else []):
+                homes[who] = next((each for each in own if each in counting), own[0])
         return homes
 
     def owners(self, hand_in: str) -> list[str]:
         """The people that it counts for."""
-        return [who for who in self.makers(hand_in) if self.place(who).chosen in ("", hand_in)]
+        return [who for who in self.makers(hand_in) if self._chosen(who) in ("", hand_in)]
 
     def in_place_of(self, hand_in: str) -> str:
         """The hand-in that counts for those who made this one, which is itself unless set aside."""
-        chosen = {self.place(who).chosen or hand_in for who in self.makers(hand_in)}
+        chosen = {self._chosen(who) or hand_in for who in self.makers(hand_in)}
         return chosen.pop() if len(chosen) == 1 else hand_in
 
     def hand_ins(self, every: Iterable[str]) -> dict[str, list[str]]:
@@ -219,6 +227,11 @@ class Roster:
         numbered = self._participants.get(number, [])
         return [who for who in numbered if _could_be(name, self.place(who))]
 
+    def _chosen(self, person: str) -> str:
+        """A choice ends when its hand-in is no longer theirs, as when their partner leaves."""
+        chosen = self.place(person).chosen
+        return chosen if chosen and person in self.makers(chosen) else ""
+
     @cached_property
     def _known(self) -> dict[str, Person]:
         people = self.people.values()
@@ -257,19 +270,22 @@ def rivalry(hand_ins: list[str]) -> Problem:
 
 
 def _choice(place: Place, rivals: list[Submission]) -> str:
-    """The instructor's, until one that was set aside has new work. Copies need no choosing."""
+    """Copies need no choosing. A choice stands until one that was set aside has new work."""
+    if all(_content(each) == _content(rivals[0]) for each in rivals):
+        return max(rivals, key=_preference).student
     set_aside = {each.record.work for each in rivals if each.student != place.chosen}
     has_lapsed = bool(place.passed_over) and not set_aside <= set(place.passed_over)
-    if place.chosen and not has_lapsed:
+    if place.chosen in (each.student for each in rivals) and not has_lapsed:
         return place.chosen
-    if ungraded := [each for each in rivals if Cause.NOT_GRADED in each.causes]:
-        return ungraded[0].student  # it has no total, and grading will show whether it is a copy
-    return max(rivals, key=_preference).student if are_copies(rivals) else ""
+    # One that is not graded has no total, and grading will show whether it is a copy.
+    return next((each.student for each in rivals if Cause.NOT_GRADED in each.causes), "")
 
 
-def are_copies(hand_ins: list[Submission]) -> bool:
-    content = [each.grading.content if each.grading else each.record.work for each in hand_ins]
-    return all(each == content[0] for each in content)
+def _content(hand_in: Submission) -> object:
+    """Of the latest attempt as well as the one that counts, so that no damaged upload is missed."""
+    if hand_in.grading is None:
+        return hand_in.record.work
+    return hand_in.grading.content, hand_in.record.gradings[-1].content
 
 
 def _preference(copy: Submission) -> tuple[int, int, float]:

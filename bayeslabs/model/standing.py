@@ -29,8 +29,8 @@ class Lateness:
     newer_upload: str = ""  # the time of one that a sheet shows, and that was not collected
 
 
-# What lateness costs a student with these marks, for an earlier attempt or else for the latest.
-Charge = Callable[[str, Sequence[Mark], Grading | None], Lateness]
+# What lateness costs a hand-in with these marks, for an earlier attempt or else for the latest.
+Charge = Callable[[Record, Sequence[Mark], Grading | None], Lateness]
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def standing(lab: Lab, record: Record, charge: Charge) -> Submission:
         return as_last_graded(lab, record, charge)
     unknown = tuple(Mark(question) for question in lab.questions(lab.latest))
     problem = Problem(Cause.FILES_GONE if record.cleared else Cause.NOT_GRADED, detail=lab.name)
-    late = charge(record.student, unknown, None).late
+    late = charge(record, unknown, None).late
     return Submission(lab.name, record, lab.latest, unknown, (problem,), late=late)
 
 
@@ -153,10 +153,12 @@ def _from_old_tests(marks: Iterable[Mark], is_latest: bool) -> Iterator[Problem]
 
 def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
-    counted, rival, problems = attempt_that_counts(lab, record)
+    choice = attempt_that_counts(lab, record)
+    counted, rival = choice.attempt, choice.rival
+    problems = [*choice.doubts, *counted.problems]
     marks = marks_of(lab, record, counted)
     is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
-    lateness = charge(record.student, marks, timed_apart(record, counted))
+    lateness = charge(record, marks, timed_apart(record, counted))
     problems += [*_from_old_tests(marks, is_latest), *_from_lateness(lateness, accepted)]
     release = lab.releases[counted.release]
     problems += [Problem(Cause.PUBLIC_NUMBERS)] if release.withdrawn else []

@@ -124,8 +124,9 @@ def _with_times(book: Book, roster: Roster, sheet: Sheet, listed: list[str]) -> 
             "groups, it needs its Group column."
         )
     changed, with_new_times, homes = {}, [], roster.homes(receipts)
+    shared = roster.hand_ins(receipts)
     for who, line in lines.items():
-        hand_in = homes.get(who, "")
+        hand_in = homes.get(who) or shared.get(who, [""])[0]
         receipt = receipts.get(hand_in, Receipt())
         is_for_it = (
             not hand_in or sheet.system != "moodle" or who in senders(receipt.current_attempt)

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from bayeslabs import CourseError
 from bayeslabs.files import TIMESTAMP
-from bayeslabs.model.grading import Grading
+from bayeslabs.model.grading import Grading, Record
 from bayeslabs.model.lateness import (
     Arrival,
     per_day,
@@ -27,6 +27,7 @@ from bayeslabs.store.course import Course, importing_from
 from bayeslabs.store.ledger import Ledger
 from bayeslabs.store.receipt import receipt_reader
 from bayeslabs.store.rows import Rows
+from bayeslabs.store.rows import read as read_rows
 from bayeslabs.store.settings import Bayeslabs
 
 EVERY_ZONE = timezone(timedelta(hours=-12)), timezone(timedelta(hours=14))
@@ -86,30 +87,41 @@ class Charges:
         roster: Roster,
         every: Callable[[], list[str]],
     ) -> None:
-        self.course, self.ledger, self.lab = course, ledger, lab
-        self.rows, self.roster = rows, roster
+        self.course, self.ledger, self.lab, self.roster = course, ledger, lab, roster
         self.due, self.policy = due_date(course, ledger.gradebook, lab), Policy.of(course)
-        self.receipt_of = receipt_reader(course, ledger, lab, rows if len(rows) < 100 else None)
         self.sent = cache(lambda: roster.sent(every()))
+        unread = {partner for each in rows for partner in self._partners(each)} - rows.keys()
+        self.rows = {**rows, **(read_rows(ledger.gradebook, lab, unread) if unread else {})}
+        self.receipt_of = receipt_reader(
+            course, ledger, lab, self.rows if len(rows) < 100 else None
+        )
 
-    def __call__(self, hand_in: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
-        """Work was in once any of its group had sent it, so a partner's copy can give its time."""
-        own = self._alone(hand_in, marks, earlier)
+    def __call__(self, record: Record, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
+        """Answers were in once they were first sent, by the student or by one of their group."""
+        own, partners = self._alone(record.student, marks, earlier), self._partners(record.student)
+        uploads = [self._alone(each, marks, None).newer_upload for each in partners]
+        copies = self._copies(record, earlier) if own.late or own.unknown else []
+        times = [self._alone(hand_in, marks, attempt) for hand_in, attempt in copies]
+        soonest = _soonest([own, *(each for each in times if not each.is_borrowed)])
+        return replace(soonest, newer_upload=max([own.newer_upload, *uploads]))
+
+    def _partners(self, hand_in: str) -> list[str]:
+        """The other hand-ins of its group."""
         makers = self.roster.makers(hand_in)
-        sent = {each for who in makers for each in self.sent().get(who, [])} if makers[1:] else ()
-        others = {each: self._alone(each, marks, None) for each in sorted(sent) if each != hand_in}
-        if not others:
-            return own
-        copies = [] if earlier else [others[each] for each in self._copies(hand_in, [*others])]
-        newer = max(each.newer_upload for each in (own, *others.values()))
-        return replace(min([own, *copies], key=_cost), newer_upload=newer)
+        sent = self.sent() if makers[1:] else {}
+        return sorted({each for who in makers for each in sent.get(who, [])} - {hand_in})
 
-    def _copies(self, hand_in: str, others: list[str]) -> list[str]:
-        gradings = self.ledger.read(Grading, self.lab, [hand_in, *others])
-        content = {each: own[-1].content for each, own in gradings.items() if own}
-        return [
-            each for each in others if each in content and content[each] == content.get(hand_in)
-        ]
+    def _copies(self, record: Record, earlier: Grading | None) -> list[tuple[str, Grading | None]]:
+        """Each attempt with the same answers as the one that counts. None stands for the latest."""
+        if not record.gradings or record.gradings[-1].work != record.work:
+            return []
+        content, found = (earlier or record.gradings[-1]).content, []
+        partners = self._partners(record.student)
+        theirs = self.ledger.read(Grading, self.lab, partners) if partners else {}
+        for hand_in, attempts in {**theirs, record.student: record.gradings}.items():
+            same = [attempt for attempt in attempts if attempt.content == content]
+            found += [(hand_in, None if each is attempts[-1] else each) for each in same]
+        return found
 
     def _alone(self, hand_in: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
         policy, clocks = self.policy, self._clocks(hand_in)
@@ -132,21 +144,23 @@ class Charges:
 
     def _clocks(self, hand_in: str) -> list[Clock]:
         """One for each end of the time zones that the course could be in."""
-        makers, zone = self.roster.makers(hand_in), self.policy.settings.zone
-        sent = self.sent() if makers[1:] else {}
-        group = [self.roster.place(who) for who in makers]
-        # A member who has a hand-in of their own has times for that, and not for this.
-        senders = [self.roster.place(w) for w in makers if hand_in in sent.get(w, [hand_in])]
-        folder = self.course.folder("submitted", self.lab, hand_in)
-        receipt, rows = self.receipt_of(hand_in), self.rows.get(hand_in) or Rows("", None, None)
-        zones = [zone] if zone else EVERY_ZONE
+        roster, partners = self.roster, self._partners(hand_in)
+        group = [roster.place(who) for who in roster.makers(hand_in)]
+        timed = roster.timed_by(hand_in, self.sent() if partners else {})
+        senders = [roster.place(who) for who in timed]
+        granted = [self.rows[each].extension for each in (hand_in, *partners) if each in self.rows]
+        rows = self.rows.get(hand_in) or Rows("", None, None)
+        rows = replace(rows, extension=max(filter(None, granted), default=None))
+        folder, zone = self.course.folder("submitted", self.lab, hand_in), self.policy.settings.zone
+        receipt, zones = self.receipt_of(hand_in), [zone] if zone else EVERY_ZONE
         return [Clock(folder, receipt, rows, group, senders, each) for each in zones]
 
 
-def _cost(lateness: Lateness) -> tuple[bool, bool, float, bool]:
-    """Nothing comes first. Then an unknown time, since that could be the earliest."""
-    is_free = not (lateness.penalty or lateness.unknown)
-    return not is_free, not lateness.unknown, lateness.penalty, lateness.late
+def _soonest(times: list[Lateness]) -> Lateness:
+    """Unless one is surely free, an unknown time must be asked for, as it may be the soonest."""
+    free = [each for each in times if not (each.penalty or each.unknown)]
+    unknown = [each for each in times if each.unknown]
+    return min(free or unknown or times, key=lambda each: (each.penalty, each.late))
 
 
 def _next_step(lab: str, arrival: Arrival, system: str) -> str:

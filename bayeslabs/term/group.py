@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster, are_copies, group_of
+from bayeslabs.model.roster import IS_FOR_ONE_LAB, Place, Roster, group_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.term.places import change_places
@@ -25,8 +25,9 @@ def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) ->
     unowned = [who for who in named if who in every and _is_nobody(roster, who)]
     members = [who for who in named if who not in unowned] or named
     group = group_of(members) if members[1:] else ""
-    if unowned and not group:  # this says whose the work is, and takes nobody out of their group
-        group, members = roster.place(members[0]).group, roster.members(members[0])
+    present = roster.members(members[0])
+    if not members[1:] or set(members) == set(present):  # this is about work, so the group stays
+        group, members = roster.place(members[0]).group, present
     # Anyone else who still has that name for their group would be drawn in.
     others = [who for who, place in roster.places.items() if group and place.group == group]
     places = {who: replace(roster.place(who), group="") for who in others}
@@ -34,9 +35,9 @@ def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) ->
         filed = tuple(dict.fromkeys([*roster.place(who).filed, *unowned]))
         places[who] = replace(roster.place(who), group=group, filed=filed, chosen="")
     rivals = roster.with_places(places).rivals(every).get(members[0], [])
-    work = book.submissions(rivals) if rivals else []
-    if are_copies(work):
+    if not rivals:
         return places
+    work = book.submissions(rivals) if book.is_built else []
     chosen = _first_named(typed, roster, rivals)
     others_work = tuple(each.record.work for each in work if each.student != chosen)
     decided = partial(replace, chosen=chosen, passed_over=others_work)

@@ -35,7 +35,11 @@ def run(
             return {who: replace(p, extension=settings.moment(until)) for who, p in places.items()}
         if waive:
             return {who: replace(place, waived=True) for who, place in places.items()}
-        return {w: replace(p, extension=None, waived=False, typed=None) for w, p in places.items()}
+        partners = [partner for who in people for partner in roster.members(who)]
+        untimed = {who: replace(roster.place(who), typed=None) for who in partners}
+        return untimed | {
+            who: replace(untimed[who], extension=None, waived=False) for who in people
+        }
 
     change_places(course, lab, students, decide)
     return 0
@@ -46,13 +50,13 @@ def _with_time(book: Book, roster: Roster, people: list[str], time: datetime) ->
     if not due_date(course, book.gradebook, lab):
         raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
     hand_ins, places = book.settled_roster(roster).hand_ins(book.students()), {}
-    receipt_of = receipt_reader(course, book.ledger, lab)
+    receipt_of, sent = receipt_reader(course, book.ledger, lab), roster.sent(book.students())
     for who in people:
         if who not in hand_ins:
             raise CourseError(f"{who} has handed in nothing. Collect the work first.")
         hand_in = hand_ins[who][0]
         attempt = _attempt_to_time(book, hand_in, receipt_of(hand_in))
-        for member in roster.members(who):
+        for member in roster.timed_by(hand_in, sent):
             places[member] = replace(roster.place(member), typed=Timing(attempt, time))
     return places
 

@@ -42,7 +42,7 @@ def _has(arguments: dict[str, Any], key: str, value: Any) -> bool:
 
 
 def _calls_behind(name: str, function: str, names: dict[str, Any]) -> list[Call]:
-    """Those that could have given its value. None if the statements stopped before the last."""
+    """Those that could have given its value. Empty if more might have followed a stop."""
     cells = program.cells_run()
     statements = program.behind(name, program.answer_cell(cells, name), [function], plot=False)
     changed = program.inputs(statements) & program.bound_since(cells, name) - {name, function}

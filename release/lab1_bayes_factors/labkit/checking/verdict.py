@@ -138,11 +138,12 @@ def _wrong_input(
     """Any mistake named on top of a wrong earlier answer could be that answer's."""
     for key, exercise in earlier.items():
         for part in (part for part in exercise["parts"] if inputs & set(part["variables"])):
-            can_be_judged = names_seen(part).isdisjoint(reused)
-            if can_be_judged and apply_all(rules_of(part), work).state == "wrong":
-                name = part["variables"][0]
+            can_be_judged, own = names_seen(part).isdisjoint(reused), part["variables"]
+            is_up_to_date = history.last_to_set(names_seen(part)) is history.last_to_set(own)
+            if can_be_judged and is_up_to_date and apply_all(rules_of(part), work).state == "wrong":
                 return (
-                    f'This rests on `{name}`, which is not right yet. See `check("{key}")` first.'
+                    f'This rests on `{own[0]}`, which is not right yet. See `check("{key}")` '
+                    "first, and then check this again for a mistake of its own."
                 )
     return ""
 

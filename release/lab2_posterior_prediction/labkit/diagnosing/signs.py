@@ -20,6 +20,7 @@ def first_certain(miss: Miss) -> Diagnosis | None:
         misnamed,
         unstored,
         indented,
+        looped_over,
         out_of_date,
         broken_line,
         truncated,
@@ -61,6 +62,16 @@ def indented(miss: Miss) -> Diagnosis | None:
         if isinstance(function, ast.FunctionDef) and miss.name in program.all_bound(function.body):
             said = "is set only inside a function. Set it below, on a line that is not indented."
             return _about(miss, said)
+    return None
+
+
+def looped_over(miss: Miss) -> Diagnosis | None:
+    for position, loop in enumerate(miss.cell):
+        if isinstance(loop, ast.For) and miss.name in program.bound(loop.target):
+            above = program.behind(miss.name, miss.cell[:position], (), plot=False)
+            if above and miss.is_mended_by(program.as_text(above)):
+                said = "was right until a `for` loop reused its name. Give the loop another name."
+                return _about(miss, said)
     return None
 
 
