@@ -90,5 +90,5 @@ def test_the_other_labs_download_is_refused(course, monkeypatch, capsys):
     monkeypatch.chdir(course.root)
     download = canvas_download(course.root, LAB2, {"exampleada_1": {}, "exampleben_2": {}})
     assert main(["collect", LAB, download.name]) == 1
-    assert f"named for {LAB2}" in capsys.readouterr().err
+    assert f"work on {LAB2}" in capsys.readouterr().err
     assert course.students(LAB) == []

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bayeslabs.store.book import Book
+from bayeslabs.store.roster import read_roster
 from tests import tiny_lab
 from tests.support import write_files
 from tests.term import POLICY, Instructor, folder, participant, worksheet, write
@@ -37,6 +38,9 @@ def test_one_file_that_both_send_through_the_exchange_is_taken_once(me):
     assert "1 handed in" in me.run("grade", TINY)
     assert me.totals() == {"ada": "3", "bo": "3"}
     assert "feedback for 2" in me.run("feedback", TINY)
+    with Book(me.course, TINY) as book:
+        both, roster = book.submissions(), read_roster(book.ledger, TINY)
+    assert roster.settled(both) == roster.settled(both[::-1])
 
 
 def test_every_command_holds_different_work_until_one_is_chosen_and_again_if_the_other_changes(me):
@@ -177,3 +181,13 @@ def test_a_partners_extension_in_nbgrader_counts_wherever_the_total_is_shown(me)
     with Book(me.course, TINY) as book:
         assert book.submissions(["ada"])[0].total == 3
     assert me.totals() == {"ada": "3", "bo": "3"}
+
+
+@pytest.mark.parametrize("is_typed_list", [False, True])
+def test_undoing_a_pair_that_was_formed_before_collecting_leaves_each_their_own(me, is_typed_list):
+    pair = write("pair.csv", [["id", "group"], [101, "x"], [102, "x"]])
+    me.run("roster", write("ids.csv", [["id", "name"], [101, "Ada"], [102, "Bo"]]))
+    me.run(*["roster", pair, "--lab", TINY] if is_typed_list else ["group", TINY, "101", "102"])
+    me.hand_in({"exampleada_101_900_": 3, "examplebo_102_901_": 3})
+    assert "101+102" not in me.run("group", TINY, "102", "--undo")
+    assert me.totals() == {"101": "3", "102": "3"}

@@ -340,6 +340,38 @@ def test_an_earlier_attempt_keeps_its_time_when_both_are_collected_at_once(me):
     assert me.totals() == {"101": "3"}
 
 
+def test_another_labs_download_and_worksheet_are_refused(me):
+    me.add_a_lab()
+    sheet = worksheet(participant(5, "Ada Example"), participant(6, "Bo Example"))
+    me.hand_in({folder("Ada Example", 5): 3, folder("Bo Example", 6): 2}, "--roster", sheet)
+    assert f"work on {TINY}" in me.run("collect", OTHER, "download.zip", code=1)
+    Path("emailed.ipynb").write_text(me.work(lab=OTHER))
+    me.run("collect", OTHER, "emailed.ipynb", "--student", ADA)
+    assert f"worksheet of {TINY}" in fill(me, "moodle", sheet, lab=OTHER, code=1)
+    assert me.course.students(OTHER) == [ADA] and not Path("filled.csv").exists()
+
+
+def test_export_says_whom_the_sheet_excuses(me):
+    me.hand_in({"exampleada_101_900_": 3})
+    sheet = gradebook({101: "Ada", 102: "Bo"}, {102: "EX"})
+    assert "by EX in the sheet: 102" in fill(me, "canvas", sheet)
+    assert "by EX" not in fill(me, "canvas", sheet)
+
+
+def test_the_same_answers_sent_again_or_put_back_keep_their_time(me):
+    me.set(**POLICY, canvas_late_policy_is_off=True)
+    me.hand_in({"exampleada_101_900_": 3})
+    me.hand_in({"exampleada_LATE_101_901_": 3})
+    assert me.totals() == {"101": "3"}
+    me.hand_in({"exampleada_LATE_101_902_": 2})
+    me.run("late", TINY, "101", "--handed-in", "2026-03-03 09:00")
+    assert me.totals() == {"101": "1"}
+    submitted = me.course.folder("submitted", TINY, "101")
+    shutil.copy(submitted / "_collected/attempt-1/work.ipynb", submitted / f"{TINY}.ipynb")
+    me.run("grade", TINY)
+    assert me.totals() == {"101": "3"}
+
+
 def test_an_old_zip_of_the_same_date_does_not_bring_back_replaced_work(me):
     for earning in 2, 3, 2:
         me.hand_in({folder("Ada Example", 5): earning})

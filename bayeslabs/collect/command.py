@@ -3,7 +3,9 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from bayeslabs import CourseError, printable
@@ -11,6 +13,7 @@ from bayeslabs.collect.filing import file_attempts
 from bayeslabs.collect.names import Sender, as_a_groups
 from bayeslabs.collect.sources import ASK, File, Stray, sort_out, stop_if_disk_is_full
 from bayeslabs.model.roster import Roster
+from bayeslabs.notebooks.reading import Unreadable, notebooks_in
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.store.enrolment import editing, linked, record_names, student_id, take_in, with_sheet
@@ -18,6 +21,8 @@ from bayeslabs.store.receipt import Receipt, copies
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Sheet, read_sheet
 from labkit import some
+
+SAMPLE = 20  # hand-ins that are read to see which lab a download is for
 
 # Each sender's files, by the download or folder that they came in.
 Batches = dict[tuple[str, Path | None], list[File]]
@@ -112,11 +117,20 @@ def _check_paths(course: Course, lab: str, paths: list[Path]) -> None:
 
 def _refuse_another_labs_download(course: Course, lab: str, batches: Batches) -> None:
     """One student may hand in the wrong lab. Most of a class does not."""
-    names = [" ".join(file.name for file in files) for files in batches.values()]
+    sample = [_labs_in(files, course.labs()) for files in islice(batches.values(), SAMPLE)]
     for other in course.labs():
-        count = sum(other in name and lab not in name for name in names)
-        if count > max(len(names) / 2, 1):
-            raise CourseError(f"Most of these files are named for {other}, so none was collected.")
+        if sum(other in labs and lab not in labs for labs in sample) > max(len(sample) / 2, 1):
+            raise CourseError(f"Most of these files are work on {other}, so none was collected.")
+
+
+def _labs_in(files: list[File], labs: list[str]) -> set[str]:
+    """By what the notebooks say of themselves, or else by the files' names."""
+    inside = set()
+    for file in files:
+        with suppress(Unreadable, OSError, AttributeError):  # a file may hold anything
+            for _, notebook in notebooks_in(file.name, file.path.read_bytes()):
+                inside.add(str(notebook["metadata"].get("bayeslabs", {}).get("lab")))
+    return inside & set(labs) or {lab for lab in labs if any(lab in file.name for file in files)}
 
 
 def _gather(

@@ -79,6 +79,7 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
     hand_ins = book.require_hand_ins()
     with editing(book) as roster:
         roster, people = take_in(book, roster, sheet)
+        counted = [who for who in people if not roster.place(who).is_excused]
         if sheet.system == "canvas":
             excused = excused_in_canvas(sheet, book.name, column)
             roster = _with_excused(book, roster, dict(zip(people, excused, strict=True)))
@@ -105,6 +106,8 @@ def _fill_in(book: Book, sheet: Sheet, to: Path, column: str | None) -> list[str
     archive, pages = to.with_name(f"{to.stem}-feedback.zip"), write_feedback(book, graded)
     returned = write_feedback_zip(archive, book, sheet, listed, pages)
     counts = _counts(filled, listed, handed_in)
+    if newly := [who for who in counted if roster.place(who).is_excused]:
+        counts.append(f"Now excused, by EX in the sheet: {', '.join(newly)}.")
     return [written, *counts, *filled.notes, *sheet.notes, *returned]
 
 
@@ -121,7 +124,7 @@ def _write(to: Path, filled: Filled) -> str:
 def _counts(filled: Filled, listed: Listed, handed_in: list[Entry]) -> list[str]:
     lines = [f"Filled in {filled.heading} for {filled.done} of the {len(handed_in)} who handed in."]
     if missing := sum(entry.status == "missing" for _, entry in listed):
-        lines.append(f"Nothing was handed in by {missing}, and their rows are unchanged.")
+        lines.append(f"Rows left unchanged, as nothing was handed in: {missing}.")
     in_sheet = {entry.person.id for _, entry in listed}
     for entry in (each for each in handed_in if each.person.id not in in_sheet):
         lines.append(f"{entry.person}: not in the sheet, so enter it by hand. {earned(entry)}")

@@ -9,7 +9,6 @@ from bayeslabs.model.release import Lab
 
 # Signs that written answers are somewhere other than in their cells, such as on a scan.
 WRITING_ELSEWHERE = {Cause.UNUSED_FILE, Cause.UNUSED_TEXT}
-KEPT = Problem(Cause.EARLIER_KEPT)
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Counted:
 
 def attempt_that_counts(lab: Lab, record: Record) -> Counted:
     *others, latest = record.gradings
-    chosen, accepted = record.resolution.counts, record.resolution.accepted
+    chosen = record.resolution.counts
     for earlier in others:
         if earlier.work == chosen:
             return Counted(earlier, rival=latest)
@@ -32,12 +31,12 @@ def attempt_that_counts(lab: Lab, record: Record) -> Counted:
         if kept and _has_work(lab, record, kept):
             if chosen:
                 return Counted(latest, rival=kept)
-            why = () if Cause.EARLIER_KEPT in accepted else (*latest.problems, KEPT)
-            return Counted(kept, rival=latest, doubts=why)
+            why = " ".join(dict.fromkeys(problem.detail for problem in latest.problems))
+            return Counted(kept, rival=latest, doubts=(Problem(Cause.EARLIER_KEPT, detail=why),))
 
     for earlier in reversed(others):
         if doubt := _something_to_lose(lab, record, earlier, latest):
-            is_settled = chosen or doubt.cause in accepted
+            is_settled = chosen or doubt.cause in record.resolution.accepted
             return Counted(latest, rival=earlier, doubts=() if is_settled else (doubt,))
     return Counted(latest)
 

@@ -46,7 +46,7 @@ WORDS = {
         "Name the one that counts, with `bayeslabs group LAB ID`.",
     ),
     Cause.UNREADABLE: ("{detail}", "Ask the student for the notebook, or mark by hand."),
-    Cause.EARLIER_KEPT: ("The earlier attempt and its marks are kept.", CHOOSE),
+    Cause.EARLIER_KEPT: ("{detail} The earlier attempt and its marks are kept.", CHOOSE),
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", CHOOSE),
     Cause.SHRUNK: (
         "The latest attempt leaves {detail} blank, where an earlier one may earn marks.",

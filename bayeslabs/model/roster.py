@@ -48,6 +48,7 @@ class Place:
     excused: bool = False
     listed_before: tuple[Timing, ...] = ()  # by earlier sheets
     passed_over: tuple[str, ...] = ()  # the `work` of those that were set aside for `chosen`
+    informal: bool = False  # their group is from a typed list, and unknown to Canvas or Moodle
 
     @property
     def is_excused(self) -> bool:
@@ -135,8 +136,9 @@ class Roster:
         return self._groups.get(self.place(person).group) or [person]
 
     def sharing_a_folder(self, person: str) -> list[str]:
-        """A group in Canvas or Moodle has one upload. In one made by hand, each has their own."""
-        return [person] if self.place(person).is_grouped_by_hand else self.members(person)
+        """A group in Canvas or Moodle has one upload. In any other, each has their own."""
+        place = self.place(person)
+        return [person] if place.is_grouped_by_hand or place.informal else self.members(person)
 
     def senders(self, hand_in: str) -> list[str]:
         return self._filed.get(hand_in) or [self.person(hand_in).id]
@@ -217,7 +219,7 @@ class Roster:
 
     def rivals(self, every: Iterable[str]) -> dict[str, list[str]]:
         """The hand-ins of each person who has several, whether or not one is chosen."""
-        made = _index((who, hand_in) for hand_in in every for who in self.makers(hand_in))
+        made = _index((who, hand_in) for hand_in in sorted(every) for who in self.makers(hand_in))
         return {who: own for who, own in made.items() if own[1:]}
 
     def behind_moodle(self, name: str, number: str) -> list[str]:

@@ -33,18 +33,18 @@ class Timed:
     stamp: datetime | None  # the exchange's, in UTC
 
 
-def earlier_attempt(
+def earlier_attempts(
     ledger: Ledger, folder: Path, receipt: Receipt, grading: Grading
-) -> Timed | None:
-    """None if nothing says which it was."""
+) -> list[Timed]:
+    """Each time that the graded files were sent. Empty if nothing says when they were."""
     stamp = None
     if key := grading.files.get(TIMESTAMP):
         with suppress(ValueError, OverflowError):
             stamp = _timestamp_in(ledger.files([key])[key])
-    for name, attempt in receipt.attempts.items():
-        if receipt.work_of(name, folder) == grading.work:
-            return Timed(name, attempt, stamp)
-    return Timed(stamp.isoformat(), Attempt(""), stamp) if stamp else None
+    names = [name for name in receipt.attempts if receipt.work_of(name, folder) == grading.work]
+    if names or not stamp:
+        return [Timed(name, receipt.attempts[name], stamp) for name in names]
+    return [Timed(stamp.isoformat(), Attempt(""), stamp)]
 
 
 @dataclass(frozen=True)

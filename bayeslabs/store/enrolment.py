@@ -19,7 +19,7 @@ from bayeslabs.store import rows
 from bayeslabs.store.arrival import attempt_of
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course, log
-from bayeslabs.store.receipt import Attempt, Receipt, receipt_reader
+from bayeslabs.store.receipt import Attempt, Receipt, copies, receipt_reader
 from bayeslabs.store.roster import read_roster, write_roster
 from bayeslabs.store.sheet import Line, Sheet
 
@@ -34,6 +34,7 @@ def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]
     """Store what a sheet says, inside `editing`. Also returns the person on each of its lines."""
     roster, listed = with_sheet(roster, sheet)
     if book.name:
+        _refuse_another_labs_worksheet(book, sheet)
         roster = _with_times(book, linked(book, roster), sheet, listed)
     else:
         roster = Roster(roster.people)
@@ -41,6 +42,20 @@ def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]
     names = {who: roster.people[who].name for who in listed if who in roster.people}
     record_names(book.gradebook, names, overwrite=True)
     return roster, listed
+
+
+def _refuse_another_labs_worksheet(book: Book, sheet: Sheet) -> None:
+    """Moodle numbers students anew in each assignment, so the uploads show whose it is."""
+
+    def has_its_uploads(lab: str) -> bool:
+        attempts = (a for each in copies(book.ledger, lab).values() for a in each.attempts.values())
+        return any(map(senders, attempts))
+
+    if sheet.system == "moodle":
+        senders = _senders_by({str(n): line for n, line in enumerate(sheet.lines)})
+        other = next((lab for lab in book.course.labs() if has_its_uploads(lab)), None)
+        if other and not has_its_uploads(book.name):
+            raise sheet.fault(f"It is the worksheet of {other}. Give that of {book.name}.")
 
 
 def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
@@ -64,6 +79,7 @@ def with_sheet(roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]]:
             place = place.over(places.pop(earlier))
         if line.group not in (None, place.group) and (line.group or not place.is_grouped_by_hand):
             place = replace(place, group=line.group or "", filed=(), chosen="")
+            place = replace(place, informal=bool(line.group) and sheet.has_informal_groups)
         if line.participant:
             numbers = tuple(dict.fromkeys([*place.participants, line.participant]))
             place = replace(place, name=line.name, participants=numbers, granted=line.due)

@@ -1,7 +1,7 @@
 """What lateness costs, by our settings or by nbgrader's due dates and its late plugin."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
@@ -22,7 +22,7 @@ from bayeslabs.model.lateness import (
 from bayeslabs.model.marks import Mark
 from bayeslabs.model.roster import Roster
 from bayeslabs.model.standing import Lateness
-from bayeslabs.store.arrival import Clock, earlier_attempt
+from bayeslabs.store.arrival import Clock, Timed, earlier_attempts
 from bayeslabs.store.course import Course, importing_from
 from bayeslabs.store.ledger import Ledger
 from bayeslabs.store.receipt import receipt_reader
@@ -92,18 +92,21 @@ class Charges:
         self.sent = cache(lambda: roster.sent(every()))
         unread = {partner for each in rows for partner in self._partners(each)} - rows.keys()
         self.rows = {**rows, **(read_rows(ledger.gradebook, lab, unread) if unread else {})}
-        self.receipt_of = receipt_reader(
-            course, ledger, lab, self.rows if len(rows) < 100 else None
-        )
+        few = self.rows if len(rows) < 100 else None
+        self.receipt_of = cache(receipt_reader(course, ledger, lab, few))
 
     def __call__(self, record: Record, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
         """Answers were in once they were first sent, by the student or by one of their group."""
-        own, partners = self._alone(record.student, marks, earlier), self._partners(record.student)
-        uploads = [self._alone(each, marks, None).newer_upload for each in partners]
-        copies = self._copies(record, earlier) if own.late or own.unknown else []
-        times = [self._alone(hand_in, marks, attempt) for hand_in, attempt in copies]
-        soonest = _soonest([own, *(each for each in times if not each.is_borrowed)])
-        return replace(soonest, newer_upload=max([own.newer_upload, *uploads]))
+        sendings = self._sendings(record.student, earlier) if earlier else []
+        own = self._cost(record.student, marks, sendings[0] if sendings else None)
+        own = replace(own, is_borrowed=bool(earlier and not sendings))
+        copies = self._copies(record, earlier) if own.late or own.unknown else ()
+        soonest = _soonest([own, *(self._cost(hand_in, marks, timed) for hand_in, timed in copies)])
+        # The last clock is the one by which an upload is earliest.
+        clocks = [
+            self._clocks(each)[-1] for each in (record.student, *self._partners(record.student))
+        ]
+        return replace(soonest, newer_upload=max(clock.newer_upload() for clock in clocks))
 
     def _partners(self, hand_in: str) -> list[str]:
         """The other hand-ins of its group."""
@@ -111,36 +114,42 @@ class Charges:
         sent = self.sent() if makers[1:] else {}
         return sorted({each for who in makers for each in sent.get(who, [])} - {hand_in})
 
-    def _copies(self, record: Record, earlier: Grading | None) -> list[tuple[str, Grading | None]]:
-        """Each attempt with the same answers as the one that counts. None stands for the latest."""
-        if not record.gradings or record.gradings[-1].work != record.work:
-            return []
-        content, found = (earlier or record.gradings[-1]).content, []
-        partners = self._partners(record.student)
-        theirs = self.ledger.read(Grading, self.lab, partners) if partners else {}
-        for hand_in, attempts in {**theirs, record.student: record.gradings}.items():
-            same = [attempt for attempt in attempts if attempt.content == content]
-            found += [(hand_in, None if each is attempts[-1] else each) for each in same]
-        return found
+    def _sendings(self, hand_in: str, grading: Grading) -> list[Timed]:
+        folder = self.course.folder("submitted", self.lab, hand_in)
+        return earlier_attempts(self.ledger, folder, self.receipt_of(hand_in), grading)
 
-    def _alone(self, hand_in: str, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
+    def _copies(
+        self, record: Record, earlier: Grading | None
+    ) -> Iterator[tuple[str, Timed | None]]:
+        """Each sending of the answers that count, with its hand-in. None stands for its latest."""
+        if not record.gradings or record.gradings[-1].work != record.work:
+            return
+        content, partners = (earlier or record.gradings[-1]).content, self._partners(record.student)
+        theirs = self.ledger.read(Grading, self.lab, partners) if partners else {}
+        for hand_in, gradings in {**theirs, record.student: record.gradings}.items():
+            current = self.receipt_of(hand_in).current
+            for grading in (each for each in gradings if each.content == content):
+                sendings = self._sendings(hand_in, grading)
+                if grading is gradings[-1]:
+                    yield hand_in, None
+                    sendings = [s for s in sendings if s.attempt.fingerprint and s.name != current]
+                yield from ((hand_in, timed) for timed in sendings)
+
+    def _cost(self, hand_in: str, marks: Sequence[Mark], earlier: Timed | None) -> Lateness:
         policy, clocks = self.policy, self._clocks(hand_in)
-        clock = clocks[0]
-        newer = clocks[-1].newer_upload()  # on the clock by which it is earliest
-        if any(place.waived for place in clock.group):
-            return Lateness(newer_upload=newer)
-        found = earlier and earlier_attempt(self.ledger, clock.folder, clock.receipt, earlier)
+        if any(place.waived for place in clocks[0].group):
+            return Lateness()
         is_per_day = bool(policy.settings.percent_per_day)
         try:
-            timed = found or clock.latest_attempt()
-            arrivals = [each.arrival(timed, self.due, is_per_day) for each in clocks]
+            timed = earlier or clocks[0].latest_attempt()
+            arrivals = [clock.arrival(timed, self.due, is_per_day) for clock in clocks]
         except (ValueError, OverflowError):
             return Lateness(unknown=f"{TIMESTAMP} does not hold a date. Correct it.")
         least, *_, most = sorted(bound for each in arrivals for bound in seconds_late(each))
         penalty = policy.penalty(hand_in, marks, least)
         is_known = least == most or penalty == policy.penalty(hand_in, marks, most)
         unknown = "" if is_known else _next_step(self.lab, arrivals[0], timed.attempt.system)
-        return Lateness(policy.is_late(least), penalty, unknown, bool(earlier and not found), newer)
+        return Lateness(policy.is_late(least), penalty, unknown)
 
     def _clocks(self, hand_in: str) -> list[Clock]:
         """One for each end of the time zones that the course could be in."""

@@ -88,6 +88,12 @@ class Sheet:
         is_worksheet = self.system == "moodle"
         return datetime.fromtimestamp(self.path.stat().st_mtime, UTC) if is_worksheet else None
 
+    @property
+    def has_informal_groups(self) -> bool:
+        """The instructor typed them. Canvas's own file of groups says group_name."""
+        heading = self.header[self.columns["group"]] if "group" in self.columns else ""
+        return self.system == "list" and _plain(heading) != "groupname"
+
     def fault(self, cause: str) -> CourseError:
         return CourseError(f"{self.path}: {cause}")
 

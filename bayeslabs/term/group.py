@@ -15,8 +15,13 @@ def run(course: Course, lab: str, students: list[str], undo: bool) -> int:
 
 
 def _apart(_: Book, roster: Roster, named: list[str]) -> dict[str, Place]:
-    alone = partial(replace, group="", filed=(), chosen="", passed_over=())
-    return {who: alone(roster.place(who)) for who in named}
+    alone = partial(replace, group="", filed=(), chosen="", passed_over=(), informal=False)
+    places = {who: alone(roster.place(who)) for who in named}
+    for who in (each for each in named if roster.place(each).is_grouped_by_hand):
+        rest = [member for member in roster.members(who) if member not in named]
+        group = group_of(rest) if rest[1:] else ""
+        places |= {member: replace(roster.place(member), group=group) for member in rest}
+    return places
 
 
 def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) -> dict[str, Place]:

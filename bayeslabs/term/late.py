@@ -7,7 +7,7 @@ from bayeslabs import CourseError
 from bayeslabs.model.lateness import Timing
 from bayeslabs.model.roster import Place, Roster
 from bayeslabs.model.standing import timed_apart
-from bayeslabs.store.arrival import attempt_of, earlier_attempt
+from bayeslabs.store.arrival import attempt_of, earlier_attempts
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.store.lateness import due_date
@@ -65,6 +65,6 @@ def _attempt_to_time(book: Book, hand_in: str, receipt: Receipt) -> str:
     (submission,) = book.submissions([hand_in])
     earlier = timed_apart(submission.record, submission.grading)
     folder = book.course.folder("submitted", book.name, hand_in)
-    if earlier and (timed := earlier_attempt(book.ledger, folder, receipt, earlier)):
-        return timed.name
+    if earlier and (timed := earlier_attempts(book.ledger, folder, receipt, earlier)):
+        return timed[0].name
     return attempt_of(folder, receipt)
