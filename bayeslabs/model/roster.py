@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import cached_property
 
 from bayeslabs.model.lateness import Timing
-from bayeslabs.model.problem import Cause, Problem
+from bayeslabs.model.rivals import hand_in_that_counts, rivalry
 from bayeslabs.model.standing import Submission
 
 # Canvas and Moodle give these out for one assignment, so they say nothing about another lab.
@@ -206,8 +206,9 @@ class Roster:
         """With each person's `chosen` as it stands for today's work. It is not to be stored."""
         by_id, places = {submission.student: submission for submission in submissions}, {}
         for who, own in self.rivals(by_id).items():
-            chosen = _choice(self.place(who), [by_id[each] for each in own])
-            places[who] = replace(self.place(who), chosen=chosen)
+            place, rivals = self.place(who), [by_id[each] for each in own]
+            counting = hand_in_that_counts(rivals, place.chosen, place.passed_over)
+            places[who] = replace(place, chosen=counting)
         return self.with_places(places)
 
     def counting(self, submissions: Iterable[Submission], every: list[str]) -> list[Submission]:
@@ -265,34 +266,6 @@ def group_of(members: Iterable[str]) -> str:
 
 def number_in(participant: str) -> str:
     return re.sub(r"\D", "", participant)
-
-
-def rivalry(hand_ins: list[str]) -> Problem:
-    return Problem(Cause.TWO_HAND_INS, detail=" and ".join(hand_ins))
-
-
-def _choice(place: Place, rivals: list[Submission]) -> str:
-    """Copies need no choosing. A choice stands until one that was set aside has new work."""
-    if all(_content(each) == _content(rivals[0]) for each in rivals):
-        return max(rivals, key=_preference).student
-    set_aside = {each.record.work for each in rivals if each.student != place.chosen}
-    has_lapsed = bool(place.passed_over) and not set_aside <= set(place.passed_over)
-    if place.chosen in (each.student for each in rivals) and not has_lapsed:
-        return place.chosen
-    # One that is not graded has no total, and grading will show whether it is a copy.
-    return next((each.student for each in rivals if Cause.NOT_GRADED in each.causes), "")
-
-
-def _content(hand_in: Submission) -> object:
-    """Of the latest attempt as well as the one that counts, so that no damaged upload is missed."""
-    if hand_in.grading is None:
-        return hand_in.record.work
-    return hand_in.grading.content, hand_in.record.gradings[-1].content
-
-
-def _preference(copy: Submission) -> tuple[int, int, float]:
-    """Among copies of the same work. The one that markers have worked on stays the one."""
-    return len(copy.record.judgements), -len(copy.problems), copy.after_penalty
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
