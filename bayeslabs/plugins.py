@@ -19,11 +19,14 @@ from nbgrader.plugins import ExportPlugin
 from traitlets.config import Application
 
 from bayeslabs import CourseError, printable
-from bayeslabs.files import SECRET
+from bayeslabs.files import COLLECTED, SECRET, files_under, write_whole
 from bayeslabs.model.standing import Status, Submission
+from bayeslabs.store import receipt
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.store.roster import read_roster
+
+REPLACED = f"{COLLECTED}/replaced/"
 
 
 class Stage(NotebookExporter):
@@ -80,22 +83,30 @@ class Collect(ExchangeCollect):
             self.fail(f"Nobody has submitted {self.coursedir.assignment_id} through the exchange.")
         refused = {record["username"]: self._fault(record) for record in self.src_records}
         self.src_records[:] = [each for each in self.src_records if not refused[each["username"]]]
+        self.left_out = {
+            self._filed(record): _left_out(self._filed(record), self._sent(record))
+            for record in self.src_records
+        }
         super().copy_files()
         if lines := [printable(f"Not collected, {fault}") for fault in refused.values() if fault]:
             self.fail("\n".join(lines))
 
+    def _sent(self, record: dict[str, Any]) -> Path:
+        return Path(self.inbound_path, record["filename"])
+
+    def _filed(self, record: dict[str, Any]) -> Path:
+        step, lab = self.coursedir.submitted_directory, self.coursedir.assignment_id
+        return Path(self.coursedir.format_path(step, record["username"], lab))
+
     def _fault(self, record: dict[str, Any]) -> str:
-        student, folder = record["username"], Path(self.inbound_path, record["filename"])
+        student, folder, filed = record["username"], self._sent(record), self._filed(record)
         # nbgrader follows a link with the marker's rights, which reach the source and others' work.
         if folder.is_symlink() or any(path.is_symlink() for path in folder.rglob("*")):
             return f"as it holds a link: {student}. Ask them to submit again."
         if self.check_owner and _is_anothers(folder, student):
             return f"as another account sent it: {student}. Move {folder} away, and collect again."
-        filed = self.coursedir.format_path(
-            self.coursedir.submitted_directory, student, self.coursedir.assignment_id
-        )
-        collected = self.coursedir.get_existing_timestamp(filed)
-        if Path(filed).is_dir() and not collected:  # nbgrader would delete that work, or skip this
+        collected = self.coursedir.get_existing_timestamp(str(filed))
+        if filed.is_dir() and not collected:  # nbgrader would delete that work, or skip this
             return f"as their work also came another way: {student}. To take it, move {filed} away."
         replaces = self.update or self.before_duedate
         if collected and collected < record["timestamp"] and not replaces:
@@ -108,6 +119,15 @@ class Collect(ExchangeCollect):
         super().do_copy(src, dest, log)
         if not any(Path(dest).glob("*.ipynb")):
             Path(dest, PLACEHOLDER).mkdir()
+        for name, content in self.left_out[Path(dest)].items():
+            write_whole(Path(dest, REPLACED + name), content)
+
+
+def _left_out(filed: Path, sent: Path) -> dict[str, bytes]:
+    """Files that a resubmission lacks, such as a scan. nbgrader deletes the earlier folder."""
+    earlier, new = files_under(filed, ignore=[receipt.FILE_NAME, "feedback"]), files_under(sent)
+    lacking = (name for name in earlier if name not in new)
+    return {name.removeprefix(REPLACED): earlier[name].read_bytes() for name in lacking}
 
 
 def _is_anothers(folder: Path, student: str) -> bool:

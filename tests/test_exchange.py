@@ -168,6 +168,17 @@ def test_collect_says_what_it_left(tiny, formgrader):
     assert "earlier work: ada. Add --update" in formgrader.api.collect(TINY, update=False)["log"]
 
 
+def test_a_scan_that_a_resubmission_leaves_out_is_kept_for_the_marker(tiny, formgrader):
+    notebook = {f"{TINY}.ipynb": tiny_lab.work(tiny, why=None, how=None)}
+    for files in notebook | SCAN, notebook, notebook:
+        formgrader.hand_in("ada", files)
+        formgrader.succeeds("collect")
+        tiny_lab.grade(tiny)
+    kept = tiny.folder("submitted", TINY, "ada") / "_collected/replaced/scan.png"
+    assert kept.read_bytes() == SCAN["scan.png"]
+    assert "leaves why, how blank" in tiny_lab.marks(tiny)["ada"].cause
+
+
 def test_a_partner_whose_upload_is_set_aside_fetches_the_pairs_page(tiny, formgrader):
     formgrader.hand_in("ada", {f"{TINY}.ipynb": tiny_lab.work(tiny, why="Our answer.")})
     formgrader.hand_in("ben", {"mine.ipynb": tiny_lab.work(tiny, why="A draft.")})

@@ -152,6 +152,8 @@ def test_a_partners_damaged_resubmission_is_not_passed_over(me):
     through_the_exchange(me, "bo", me.work(3)[:-50], hour=12)
     me.run("grade", TINY, code=1)
     assert me.totals() == {"ada": HELD, "bo": HELD}
+    me.run("accept", TINY, "earlier-kept")
+    assert me.totals() == {"ada": "2", "bo": "2"}
 
 
 @pytest.mark.parametrize(
@@ -166,6 +168,7 @@ def test_choosing_keeps_a_group_and_leaving_gives_the_rest_their_own_work(me, th
     me.run("group", TINY, "ada", "bo", "cy")
     me.run("group", TINY, *then)
     assert "".join(me.totals().values()) == totals
+    assert ("ada+bo+cy" in me.run("roster", "--lab", TINY)) == (then == ["bo"])
 
 
 def test_a_partners_extension_in_nbgrader_counts_wherever_the_total_is_shown(me):

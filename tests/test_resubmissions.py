@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from bayeslabs.adjust import accept as accepting
 from bayeslabs.model.problem import Cause
 from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
@@ -202,6 +203,14 @@ def test_written_answers_that_a_resubmission_leaves_out_are_not_lost_unseen(tiny
     assert causes(latest) == [Cause.SHRUNK] and "leaves why" in latest.cause
     mark_both(tiny)
     assert marks(tiny)["ada"].total == 10
+
+
+def test_what_was_accepted_for_an_earlier_attempt_stands_when_it_is_chosen(tiny):
+    notebook = work(tiny, double="double = 1", why=None, how=None)
+    assert causes(hand_in(tiny, {FILE: notebook, "scan.pdf": "%PDF-"})) == [Cause.UNUSED_FILE]
+    assert accepting.run(tiny, TINY, "unused-file", None, undo=False) == 0
+    emptier = hand_in(tiny, work(tiny, total=None, why=None, how=None))
+    assert choose(tiny, emptier.rival).total == 2
 
 
 def test_a_resubmission_may_drop_an_answer_that_earned_nothing(tiny):

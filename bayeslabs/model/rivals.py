@@ -26,10 +26,11 @@ def hand_in_that_counts(rivals: list[Submission], chosen: str, passed_over: Coll
 
 
 def _content(hand_in: Submission) -> object:
-    """Of the latest attempt as well as the one that counts, so that no damaged upload is missed."""
+    """With any damaged upload that nobody has looked at, so that a copy cannot hide it."""
     if hand_in.grading is None:
         return hand_in.record.work
-    return hand_in.grading.content, hand_in.record.gradings[-1].content
+    damaged = hand_in.record.work if Cause.EARLIER_KEPT in hand_in.causes else None
+    return hand_in.grading.content, damaged
 
 
 def _preference(copy: Submission) -> tuple[int, int, float]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from bayeslabs import printable
 from bayeslabs.model.attempts import attempt_that_counts
-from bayeslabs.model.grading import Grading, Record, Resolution
+from bayeslabs.model.grading import Grading, Record, Resolution, resolution_of
 from bayeslabs.model.judgement import Judgement
 from bayeslabs.model.marks import Mark, marks_of
 from bayeslabs.model.problem import ALWAYS_HOLDS, Cause, Problem, in_words
@@ -155,7 +155,8 @@ def as_last_graded(lab: Lab, record: Record, charge: Charge) -> Submission:
     """Whatever has been handed in or corrected since."""
     choice = attempt_that_counts(lab, record)
     counted, rival = choice.attempt, choice.rival
-    problems = [*choice.doubts, *counted.problems]
+    was_accepted = resolution_of(counted.work, record.resolutions).accepted
+    problems = [*choice.doubts, *(p for p in counted.problems if p.cause not in was_accepted)]
     marks = marks_of(lab, record, counted)
     is_latest, accepted = counted is record.gradings[-1], record.resolution.accepted
     lateness = charge(record, marks, timed_apart(record, counted))

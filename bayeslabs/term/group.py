@@ -16,9 +16,14 @@ def run(course: Course, lab: str, students: list[str], undo: bool) -> int:
 
 def _apart(_: Book, roster: Roster, named: list[str]) -> dict[str, Place]:
     alone = partial(replace, group="", filed=(), chosen="", passed_over=(), informal=False)
-    places = {who: alone(roster.place(who)) for who in named}
-    for who in (each for each in named if roster.place(each).is_grouped_by_hand):
-        rest = [member for member in roster.members(who) if member not in named]
+    return _left_behind(roster, named) | {who: alone(roster.place(who)) for who in named}
+
+
+def _left_behind(roster: Roster, leaving: list[str]) -> dict[str, Place]:
+    """A group that was made by hand is named after its members, so the rest need a new name."""
+    places: dict[str, Place] = {}
+    for who in (each for each in leaving if roster.place(each).is_grouped_by_hand):
+        rest = [member for member in roster.members(who) if member not in leaving]
         group = group_of(rest) if rest[1:] else ""
         places |= {member: replace(roster.place(member), group=group) for member in rest}
     return places
@@ -36,6 +41,7 @@ def _together(typed: list[str], book: Book, roster: Roster, named: list[str]) ->
     # Anyone else who still has that name for their group would be drawn in.
     others = [who for who, place in roster.places.items() if group and place.group == group]
     places = {who: replace(roster.place(who), group="") for who in others}
+    places |= _left_behind(roster, members)
     for who in members:
         filed = tuple(dict.fromkeys([*roster.place(who).filed, *unowned]))
         places[who] = replace(roster.place(who), group=group, filed=filed, chosen="")

@@ -32,7 +32,7 @@ def change_places(course: Course, lab: str, students: list[str], change: Change)
         if entry.person.id in touched:
             print(printable(describe(entry)))
     for hand_in in (each for each in hand_ins if not roster.owners(each)):
-        print(f"The work filed as {hand_in} is kept, but counts for nobody.")
+        print(f"The work filed as {hand_in} is kept, and another counts in its place.")
 
 
 def _named(roster: Roster, hand_ins: list[str], name: str) -> list[str]:
