@@ -106,7 +106,7 @@ def test_a_pair_who_are_grouped_after_collecting_take_the_earlier_time(me, named
     assert [me.totals()[who] for who in (ADA, BO)] == ["3", "2"]
     if marked:
         me.run("adjust", TINY, "double", "--student", marked, "--score", "1", "--reason", "Yes.")
-    me.run("group", TINY, *named)
+    assert "is a copy" in me.run("group", TINY, *named)
     assert [me.totals()[who] for who in (ADA, BO)] == ["3", "3"]
     me.hand_in(files, "--roster", sheet)
     assert [me.totals()[who] for who in (ADA, BO)] == ["3", "3"]

@@ -171,7 +171,7 @@ def test_canvas_groups_logins_and_strangers(me):
     assert me.final()["106"][1] == "missing"
     me.run("excuse", TINY, "107", "--undo")
 
-    assert "103 is kept, and another counts" in me.run("group", TINY, "di", "cy")
+    assert "103 differs. It is kept, but set aside" in me.run("group", TINY, "di", "cy")
     assert f"send Bo Example {me.course.folder('feedback', TINY, '101')}" in fill(
         me, "canvas", sheet
     )

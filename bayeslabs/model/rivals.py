@@ -15,7 +15,7 @@ def hand_in_that_counts(rivals: list[Submission], chosen: str, passed_over: Coll
 
     Copies need no choosing. A choice stands until one that was set aside has new work.
     """
-    if all(_content(each) == _content(rivals[0]) for each in rivals):
+    if are_copies(rivals):
         return max(rivals, key=_preference).student
     set_aside = {each.record.work for each in rivals if each.student != chosen}
     has_lapsed = bool(passed_over) and not set_aside <= set(passed_over)
@@ -23,6 +23,10 @@ def hand_in_that_counts(rivals: list[Submission], chosen: str, passed_over: Coll
         return chosen
     # One that is not graded has no total, and grading will show whether it is a copy.
     return next((each.student for each in rivals if Cause.NOT_GRADED in each.causes), "")
+
+
+def are_copies(hand_ins: list[Submission]) -> bool:
+    return all(_content(each) == _content(hand_ins[0]) for each in hand_ins)
 
 
 def _content(hand_in: Submission) -> object:

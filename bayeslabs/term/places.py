@@ -4,6 +4,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 
 from bayeslabs import CourseError, printable
+from bayeslabs.model.rivals import are_copies
 from bayeslabs.model.roster import Entry, Place, Roster
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
@@ -31,8 +32,12 @@ def change_places(course: Course, lab: str, students: list[str], change: Change)
     for entry in roster.entries(submissions):
         if entry.person.id in touched:
             print(printable(describe(entry)))
-    for hand_in in (each for each in hand_ins if not roster.owners(each)):
-        print(f"The work filed as {hand_in} is kept, and another counts in its place.")
+    settled, work = roster.settled(submissions), {each.student: each for each in submissions}
+    for hand_in in (each for each in hand_ins if not settled.owners(each)):
+        counting = work.get(settled.in_place_of(hand_in))
+        is_copy = counting and are_copies([work[hand_in], counting])
+        how = "is a copy, so is marked once" if is_copy else "differs. It is kept, but set aside"
+        print(f"The work filed as {hand_in} {how}.")
 
 
 def _named(roster: Roster, hand_ins: list[str], name: str) -> list[str]:
