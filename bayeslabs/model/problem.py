@@ -49,7 +49,7 @@ WORDS = {
     Cause.EARLIER_KEPT: ("{detail} The earlier attempt and its marks are kept.", CHOOSE),
     Cause.SCAN_MARKED: ("An earlier attempt was marked by hand.", CHOOSE),
     Cause.SHRUNK: (
-        "The latest attempt leaves {detail} blank, where an earlier one has marks or may earn some.",
+        "The latest attempt leaves {detail} blank, but an earlier one has marks at stake there.",
         "Choose which counts in the marking view, or mark those questions by hand.",
     ),
     Cause.OLD_TESTS: (
