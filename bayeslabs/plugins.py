@@ -83,10 +83,11 @@ class Collect(ExchangeCollect):
             self.fail(f"Nobody has submitted {self.coursedir.assignment_id} through the exchange.")
         refused = {record["username"]: self._fault(record) for record in self.src_records}
         self.src_records[:] = [each for each in self.src_records if not refused[each["username"]]]
-        self.left_out = {
-            self._filed(record): _left_out(self._filed(record), self._sent(record))
-            for record in self.src_records
-        }
+        self.left_out = {}
+        for record in self.src_records:
+            filed = self._filed(record)
+            if self.coursedir.get_existing_timestamp(str(filed)) != record["timestamp"]:
+                self.left_out[filed] = _left_out(filed, self._sent(record))
         super().copy_files()
         if lines := [printable(f"Not collected, {fault}") for fault in refused.values() if fault]:
             self.fail("\n".join(lines))

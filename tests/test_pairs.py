@@ -9,7 +9,6 @@ import pytest
 from bayeslabs.store.book import Book
 from bayeslabs.store.roster import read_roster
 from tests import tiny_lab
-from tests.support import write_files
 from tests.term import POLICY, Instructor, folder, participant, worksheet, write
 from tests.tiny_lab import TINY
 
@@ -27,7 +26,7 @@ def me(tiny, monkeypatch):
 
 def through_the_exchange(me, who, work, hour=10):
     stamps = {"timestamp.txt": f"2026-03-01 {hour}:00:00 UTC", "submission_secret.txt": who}
-    write_files(me.course.folder("submitted", TINY, who), {f"{TINY}.ipynb": work} | stamps)
+    tiny_lab.submit(me.course, who, {f"{TINY}.ipynb": work} | stamps)
 
 
 def test_one_file_that_both_send_through_the_exchange_is_taken_once(me):

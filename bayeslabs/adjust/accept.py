@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bayeslabs import CourseError, printable
-from bayeslabs.model.problem import Cause
+from bayeslabs.model.problem import INSTEAD_OF_ACCEPTING, Cause
 from bayeslabs.store.book import Book, signature
 from bayeslabs.store.course import Course
 
@@ -11,11 +11,9 @@ from bayeslabs.store.course import Course
 def run(course: Course, lab: str, cause: str, student: str | None, undo: bool) -> int:
     if cause not in list(Cause):
         raise CourseError(f"{cause!r} is not a cause. `bayeslabs grade {lab}` lists them.")
-    if cause == Cause.TWO_HAND_INS:
-        raise CourseError(f"Name the hand-in that counts, with `bayeslabs group {lab} ID`.")
-    if cause == Cause.TIME_UNKNOWN:
-        raise CourseError(f"Give the time, or waive the penalty, with `bayeslabs late {lab}`.")
     students, chosen = [student] if student else None, Cause(cause)
+    if chosen in INSTEAD_OF_ACCEPTING:
+        raise CourseError(INSTEAD_OF_ACCEPTING[chosen].format(lab=lab))
     with Book(course, lab) as book, book.changing(students):
         changed = []
         for submission in (s for s in book.counting(book.submissions(students)) if s.grading):

@@ -117,8 +117,9 @@ def _check_paths(course: Course, lab: str, paths: list[Path]) -> None:
 
 def _refuse_another_labs_download(course: Course, lab: str, batches: Batches) -> None:
     """One student may hand in the wrong lab. Most of a class does not."""
-    sample = [_labs_in(files, course.labs()) for files in islice(batches.values(), SAMPLE)]
-    for other in course.labs():
+    every_lab = course.labs()
+    sample = [_labs_in(files, every_lab) for files in islice(batches.values(), SAMPLE)]
+    for other in every_lab:
         if sum(other in labs and lab not in labs for labs in sample) > max(len(sample) / 2, 1):
             raise CourseError(f"Most of these files are work on {other}, so none was collected.")
 
@@ -178,7 +179,8 @@ def _by_hand_in(
         known = [sender.student] if sender.student in existing else []
         known += [folders[who] for who in (new, *people) if who in folders]
         folder = known[0] if known else student_id(new, taken)
-        folders = dict.fromkeys(people, folder) | folders
+        for who in people:
+            folders.setdefault(who, folder)
         work[folder][batch] += files
     return {folder: list(attempts.values()) for folder, attempts in work.items()}
 

@@ -117,8 +117,12 @@ ALWAYS_HOLDS = {
     Cause.TIME_UNKNOWN,
     Cause.NOTED,
 }
-# Accepting these would be a guess. Their words give the command that settles them.
-NOT_TO_ACCEPT = {Cause.TIME_UNKNOWN, Cause.TWO_HAND_INS}
+# Accepting these would be a guess, so another command settles each.
+INSTEAD_OF_ACCEPTING = {
+    Cause.TIME_UNKNOWN: "Give the time, or waive the penalty, with `bayeslabs late {lab}`.",
+    Cause.TWO_HAND_INS: "Name the hand-in that counts, with `bayeslabs group {lab} ID`.",
+}
+NOT_TO_ACCEPT = set(INSTEAD_OF_ACCEPTING)
 # These can be mended outside the submission, so `grade` tries such work again.
 WORTH_RETRYING = {
     Cause.OTHER_RELEASE,

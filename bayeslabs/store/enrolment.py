@@ -46,15 +46,18 @@ def take_in(book: Book, roster: Roster, sheet: Sheet) -> tuple[Roster, list[str]
 
 def _refuse_another_labs_worksheet(book: Book, sheet: Sheet) -> None:
     """Moodle numbers students anew in each assignment, so the uploads show whose it is."""
+    if sheet.system != "moodle":
+        return
+    senders = _senders_by({str(n): line for n, line in enumerate(sheet.lines)})
 
     def has_its_uploads(lab: str) -> bool:
         attempts = (a for each in copies(book.ledger, lab).values() for a in each.attempts.values())
         return any(map(senders, attempts))
 
-    if sheet.system == "moodle":
-        senders = _senders_by({str(n): line for n, line in enumerate(sheet.lines)})
-        other = next((lab for lab in book.course.labs() if has_its_uploads(lab)), None)
-        if other and not has_its_uploads(book.name):
+    if has_its_uploads(book.name):
+        return
+    for other in book.course.labs():
+        if other != book.name and has_its_uploads(other):
             raise sheet.fault(f"It is the worksheet of {other}. Give that of {book.name}.")
 
 

@@ -94,6 +94,7 @@ class Charges:
         self.rows = {**rows, **(read_rows(ledger.gradebook, lab, unread) if unread else {})}
         few = self.rows if len(rows) < 100 else None
         self.receipt_of = cache(receipt_reader(course, ledger, lab, few))
+        self.clocks_of = cache(self._clocks)
 
     def __call__(self, record: Record, marks: Sequence[Mark], earlier: Grading | None) -> Lateness:
         """Answers were in once they were first sent, by the student or by one of their group."""
@@ -103,9 +104,8 @@ class Charges:
         copies = self._copies(record, earlier) if own.late or own.unknown else ()
         soonest = _soonest([own, *(self._cost(hand_in, marks, timed) for hand_in, timed in copies)])
         # The last clock is the one by which an upload is earliest.
-        clocks = [
-            self._clocks(each)[-1] for each in (record.student, *self._partners(record.student))
-        ]
+        hand_ins = record.student, *self._partners(record.student)
+        clocks = [self.clocks_of(each)[-1] for each in hand_ins]
         return replace(soonest, newer_upload=max(clock.newer_upload() for clock in clocks))
 
     def _partners(self, hand_in: str) -> list[str]:
@@ -136,7 +136,7 @@ class Charges:
                 yield from ((hand_in, timed) for timed in sendings)
 
     def _cost(self, hand_in: str, marks: Sequence[Mark], earlier: Timed | None) -> Lateness:
-        policy, clocks = self.policy, self._clocks(hand_in)
+        policy, clocks = self.policy, self.clocks_of(hand_in)
         if any(place.waived for place in clocks[0].group):
             return Lateness()
         is_per_day = bool(policy.settings.percent_per_day)

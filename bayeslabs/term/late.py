@@ -49,8 +49,9 @@ def _with_time(book: Book, roster: Roster, people: list[str], time: datetime) ->
     course, lab = book.course, book.name
     if not due_date(course, book.gradebook, lab):
         raise CourseError(f"{lab} has no due date. Set c.Bayeslabs.due in nbgrader_config.py.")
-    hand_ins, places = book.settled_roster(roster).hand_ins(book.students()), {}
-    receipt_of, sent = receipt_reader(course, book.ledger, lab), roster.sent(book.students())
+    every = book.students()
+    hand_ins, places = book.settled_roster(roster).hand_ins(every), {}
+    receipt_of, sent = receipt_reader(course, book.ledger, lab), roster.sent(every)
     for who in people:
         if who not in hand_ins:
             raise CourseError(f"{who} has handed in nothing. Collect the work first.")

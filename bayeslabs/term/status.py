@@ -9,6 +9,7 @@ from bayeslabs.model.standing import Status
 from bayeslabs.store.book import Book
 from bayeslabs.store.course import Course
 from bayeslabs.store.lateness import due_date
+from bayeslabs.store.roster import read_roster
 from bayeslabs.store.settings import Bayeslabs
 from bayeslabs.term.places import describe
 from labkit import some
@@ -28,7 +29,8 @@ def _report(book: Book, each_student: bool) -> list[str]:
     lab, settings = book.name, Bayeslabs(config=book.course.config)
     if not book.is_built:
         return [f"{lab}: not built", f"Next: bayeslabs build {lab}"]
-    roster, submissions = book.settled_roster(), book.submissions()
+    submissions = book.submissions()
+    roster = read_roster(book.ledger, lab).settled(submissions)
     entries, lines = roster.entries(submissions), [lab]
     if due := due_date(book.course, book.gradebook, lab):
         lines[0] += f", due {due.astimezone(settings.zone or due.tzinfo):%Y-%m-%d %H:%M %Z}"
